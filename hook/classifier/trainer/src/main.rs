@@ -1,0 +1,3 @@
+//! Trains the classifier.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! What the judge may learn about the real machine.

@@ -1,0 +1,1 @@
+//! Scores generated commands against labels.

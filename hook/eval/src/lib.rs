@@ -1,0 +1,7 @@
+//! Benchmarks and release gates.
+
+#![forbid(unsafe_code)]
+
+pub mod commands;
+pub mod risk;
+pub mod rows;

@@ -1,0 +1,1 @@
+//! All that balk stores: log, grants, sessions and snapshots.

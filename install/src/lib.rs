@@ -1,0 +1,1 @@
+//! Adds balk to shells and agents, and takes it out again.

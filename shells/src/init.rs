@@ -1,0 +1,1 @@
+//! The scripts that hook balk into each shell.
