@@ -1,1 +1,3 @@
 //! Adds balk to shells and agents, and takes it out again.
+
+pub mod file;

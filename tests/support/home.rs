@@ -1,0 +1,105 @@
+//! A throw-away home, and commands that see nothing else.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The binary under test.
+pub const BALK: &str = env!("CARGO_BIN_EXE_balk");
+
+/// A home folder with `bin/` first on the PATH and `project/` as the working folder.
+pub struct Home {
+    root: PathBuf,
+    _scratch: tempfile::TempDir,
+}
+
+impl Home {
+    pub fn new() -> Home {
+        Home::named("home")
+    }
+
+    /// A home whose folder has this name, which may be an awkward one.
+    pub fn named(name: &str) -> Home {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap().join(name);
+        for folder in ["bin", "project"] {
+            fs::create_dir_all(root.join(folder)).unwrap();
+        }
+        std::os::unix::fs::symlink(BALK, root.join("bin/balk")).unwrap();
+        Home { root, _scratch: scratch }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.root.join(relative)
+    }
+
+    /// Writes a file, with any folders that it needs.
+    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    /// A file's text; empty if it is missing.
+    pub fn read(&self, relative: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.path(relative)).unwrap_or_default()).into()
+    }
+
+    /// Puts a `sh` script on the PATH in place of a program.
+    pub fn stub(&self, program: &str, script: &str) {
+        let relative = format!("bin/{program}");
+        // It may be a link to the real program.
+        let _ = fs::remove_file(self.path(&relative));
+        let path = self.write(&relative, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// A command with a clean environment, in a session of its own and so with no terminal
+    /// until it is given to [`super::Pty::spawn`].
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        let path = format!("{}:/usr/local/bin:/usr/bin:/bin", self.path("bin").display());
+        command.env_clear().current_dir(self.path("project"));
+        command.env("HOME", &self.root).env("PATH", path);
+        command.env("XDG_CONFIG_HOME", self.path(".config"));
+        command.env("XDG_DATA_HOME", self.path(".local/share"));
+        command.env("XDG_STATE_HOME", self.path(".local/state"));
+        command.env("TERM", "xterm-256color").env("LANG", "C.UTF-8");
+        // SAFETY: setsid is safe between fork and exec.
+        unsafe { command.pre_exec(|| Ok(_ = libc::setsid())) };
+        command
+    }
+
+    /// balk with these arguments.
+    pub fn balk(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(BALK);
+        command.args(arguments);
+        command
+    }
+}
+
+/// Looks on the PATH and then in `bin/` under `$BALK_TEST_TOOLS` or `.tools`, for a program whose
+/// `--version` holds `version`. A missing one fails in CI and is skipped elsewhere.
+pub fn find_program(name: &str, version: &str) -> Option<PathBuf> {
+    let tools = std::env::var_os("BALK_TEST_TOOLS")
+        .map_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools"), PathBuf::from);
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&path).chain([tools.join("bin")]);
+    let found = folders.map(|folder| folder.join(name)).find(|program| {
+        let output = Command::new(program).arg("--version").output();
+        output.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains(version))
+    });
+    if found.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "{name} {version} is missing: run scripts/test");
+        eprintln!("skipped: {name} {version} is missing; scripts/test installs it");
+    }
+    found
+}

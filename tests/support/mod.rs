@@ -1,0 +1,12 @@
+//! Runs balk and real shells in a throw-away home, on a pseudo-terminal where one is needed.
+//!
+//! Use it from a test folder with `#[path = "../support/mod.rs"] mod support;`.
+
+// Each test binary uses its own part of this.
+#![allow(dead_code, unused_imports)]
+
+mod home;
+mod pty;
+
+pub use home::{BALK, Home, find_program};
+pub use pty::{Pty, eventually};
