@@ -7,10 +7,11 @@
 
 pub mod history;
 pub mod init;
+mod parse;
 pub mod text;
 pub mod tree;
 
-use tree::Script;
+pub use parse::parse;
 
 /// The deepest nesting of blocks, quotes and substitutions that is read.
 pub const MAX_DEPTH: usize = 100;
@@ -59,9 +60,4 @@ impl Dialect {
             _ => None,
         }
     }
-}
-
-/// Reads `text` as far as it can be read. Never fails: see [`Script::problem`].
-pub fn parse(_text: &str, _dialect: Dialect) -> Script {
-    Script::default()
 }

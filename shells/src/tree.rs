@@ -39,8 +39,20 @@ pub struct Pipeline {
     pub commands: Vec<Command>,
     /// Whether it ends in `&`.
     pub background: bool,
-    /// Whether it follows `||`, and so runs only after a failure.
-    pub fallback: bool,
+    /// How it depends on the pipeline before it.
+    pub link: Link,
+}
+
+/// When a pipeline runs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Link {
+    /// Whatever happened before.
+    #[default]
+    Always,
+    /// After `&&`.
+    OnSuccess,
+    /// After `||`.
+    OnFailure,
 }
 
 /// One stage of a pipeline.
