@@ -1,1 +1,52 @@
 //! All that balk stores: log, grants, sessions and snapshots.
+//!
+//! Everything is plain files under one private folder, ordered by file locks. A database or a
+//! daemon was turned down: each Enter is a new process, and most of them store nothing.
+
+#![deny(unsafe_code)]
+
+mod files;
+pub mod grants;
+mod judged;
+pub mod log;
+pub mod redact;
+pub mod running;
+pub mod sessions;
+pub mod time;
+
+use std::path::PathBuf;
+
+pub use judged::{Judged, Who};
+
+/// The state folder. Nothing is read or created until it is needed.
+#[derive(Debug, Clone)]
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    /// The store in `folder`.
+    pub fn at(folder: impl Into<PathBuf>) -> Store {
+        Store { folder: folder.into() }
+    }
+
+    /// Blocks that may be overridden, and the overrides.
+    pub fn grants(&self) -> grants::Grants {
+        grants::Grants { folder: self.folder.clone() }
+    }
+
+    /// The hash-chained record.
+    pub fn log(&self) -> log::Log {
+        log::Log { folder: self.folder.join("log") }
+    }
+
+    /// What each shell and agent did before, and which agents are frozen.
+    pub fn sessions(&self) -> sessions::Sessions {
+        sessions::Sessions { folder: self.folder.join("sessions") }
+    }
+
+    /// The process groups that `balk run` has started.
+    pub fn running(&self) -> running::Running {
+        running::Running { folder: self.folder.join("running") }
+    }
+}

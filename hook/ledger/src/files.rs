@@ -1,0 +1,156 @@
+//! Private files, locks that cannot hang a shell, and versioned JSON documents.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// The version of every stored format.
+pub(crate) const VERSION: u32 = 1;
+/// A holder that was stopped with Ctrl-Z must not stop every other shell for good.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
+
+/// Adds the path to an error's message.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> io::Result<T>;
+}
+
+impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
+    fn at(self, path: &Path) -> io::Result<T> {
+        self.map_err(|error| {
+            let error = error.into();
+            io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+        })
+    }
+}
+
+/// Turns "no such file" into `None`.
+pub(crate) fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+/// Options under which a FIFO cannot hang us and a symlink cannot redirect us.
+fn options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).mode(0o600).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW);
+    options
+}
+
+/// Opens a file for reading.
+pub(crate) fn open(path: &Path) -> io::Result<File> {
+    options().open(path).at(path)
+}
+
+/// Opens a private file for reading and writing, creating it and its folders if need be.
+pub(crate) fn create(path: &Path) -> io::Result<File> {
+    let attempt = || options().write(true).create(true).open(path);
+    match (attempt(), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+            DirBuilder::new().recursive(true).mode(0o700).create(folder).at(folder)?;
+            attempt().at(path)
+        }
+        (result, _) => result.at(path),
+    }
+}
+
+/// Locks a file until it is closed.
+pub(crate) fn hold(file: File, path: &Path) -> io::Result<File> {
+    match file.try_lock() {
+        Ok(()) => return Ok(file),
+        Err(TryLockError::Error(error)) => return Err(error).at(path),
+        Err(TryLockError::WouldBlock) => {}
+    }
+    // flock has no timeout, and polling would starve a waiter among busy writers.
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || sender.send(file.lock().map(|()| file)))?;
+    let late = |_| Err(io::Error::new(ErrorKind::TimedOut, "another balk holds the lock"));
+    receiver.recv_timeout(LOCK_PATIENCE).unwrap_or_else(late).at(path)
+}
+
+/// Creates and locks a file.
+pub(crate) fn lock(path: &Path) -> io::Result<File> {
+    hold(create(path)?, path)
+}
+
+/// Whether a live process holds the file's lock.
+pub(crate) fn is_held(path: &Path) -> bool {
+    open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// The names in a folder; none if it is missing.
+pub(crate) fn names(folder: &Path) -> io::Result<Vec<String>> {
+    let entries = optional(fs::read_dir(folder)).at(folder)?.into_iter().flatten();
+    Ok(entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect())
+}
+
+/// The refusal of a format that a later release wrote.
+pub(crate) fn too_new(version: u32) -> io::Error {
+    let message = format!("a newer balk wrote this (format {version}); upgrade balk to use it");
+    io::Error::new(ErrorKind::Unsupported, message)
+}
+
+/// Reads JSON whose `version` is ours.
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<T> {
+    #[derive(Deserialize)]
+    struct Stamp {
+        version: u32,
+    }
+    let damaged = |error| io::Error::new(ErrorKind::InvalidData, format!("damaged ({error})"));
+    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+    match serde_json::from_slice(bytes).map_err(damaged)? {
+        Stamp { version } if version > VERSION => Err(too_new(version)),
+        _ => serde_json::from_slice(bytes).map_err(damaged),
+    }
+}
+
+/// Writes a struct as JSON, with our `version` as its first field.
+pub(crate) fn encode(document: &impl Serialize) -> io::Result<Vec<u8>> {
+    #[derive(Serialize)]
+    struct Stamped<T> {
+        version: u32,
+        #[serde(flatten)]
+        document: T,
+    }
+    Ok(serde_json::to_vec(&Stamped { version: VERSION, document })?)
+}
+
+/// Reads a document. An empty file, as a power cut leaves, counts as missing.
+pub(crate) fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
+    let Some(file) = optional(open(path))? else { return Ok(None) };
+    let mut bytes = Vec::with_capacity(4096);
+    file.take(MAX_DOCUMENT_BYTES).read_to_end(&mut bytes).at(path)?;
+    if bytes.is_empty() { Ok(None) } else { decode(&bytes).map(Some).at(path) }
+}
+
+/// Replaces a document in one step. The caller holds a lock that covers it.
+pub(crate) fn save(path: &Path, document: &impl Serialize) -> io::Result<()> {
+    let (draft, mut bytes) = (path.with_extension("new"), encode(document)?);
+    bytes.push(b'\n');
+    let _ = fs::remove_file(&draft);
+    let saved = create(&draft)?.write_all(&bytes).and_then(|()| fs::rename(&draft, path));
+    saved.at(path).inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+/// SHA-256, as lower-case hex digits.
+pub(crate) fn digest(bytes: &[u8]) -> [u8; 64] {
+    let hash = Sha256::digest(bytes);
+    let digit = |index: usize| hash[index / 2] >> (4 - index % 2 * 4) & 15;
+    std::array::from_fn(|index| b"0123456789abcdef"[usize::from(digit(index))])
+}
+
+/// The first `digits` of a text's [`digest`].
+pub(crate) fn short_digest(text: &str, digits: usize) -> String {
+    digest(text.as_bytes()).into_iter().take(digits).map(char::from).collect()
+}

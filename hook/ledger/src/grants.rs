@@ -1,0 +1,191 @@
+//! Overrides of a block or a question, each for exactly one command.
+//!
+//! "Exactly" covers the text, the folder, the targets that the text resolves to, and whether a
+//! person or an agent sends it: `rm -rf $DIR/*` elsewhere is another command. Only a salted digest
+//! of those is kept for matching, so that the text on disk can be redacted.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use balk_judge::{Verb, Verdict};
+use serde::{Deserialize, Serialize};
+
+use crate::log::Cause;
+use crate::redact::{clip, redact};
+use crate::time::{DAY, Time};
+use crate::{Judged, Who, files};
+
+const MAX_BLOCKS: usize = 50;
+const MAX_COMMAND_BYTES: usize = 16 << 10;
+
+/// The store's blocks and grants.
+#[derive(Debug)]
+pub struct Grants {
+    pub(crate) folder: PathBuf,
+}
+
+/// A command that was stopped.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    /// What a person types to allow it.
+    pub code: String,
+    /// When it was stopped.
+    pub time: Time,
+    /// Who sent it.
+    #[serde(flatten)]
+    pub who: Who,
+    /// Where.
+    pub folder: String,
+    /// The line, redacted.
+    pub command: String,
+    /// Why it was stopped.
+    pub reasons: Vec<Cause>,
+    /// A grant for a question does not cover the same line once it has become a block.
+    verdict: Verdict,
+    digest: String,
+}
+
+/// How long a grant lasts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Term {
+    /// One run, within a day.
+    Once,
+    /// Any number of runs within this span.
+    For(Duration),
+    /// Until it is removed.
+    Always,
+}
+
+/// Leave to run a stopped command.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    /// The command.
+    pub block: Block,
+    /// Whether the first run uses it up.
+    pub once: bool,
+    /// When it lapses.
+    pub until: Option<Time>,
+}
+
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+struct Book {
+    salt: String,
+    blocks: Vec<Block>,
+    grants: Vec<Grant>,
+}
+
+impl Book {
+    fn digest(&self, judged: &Judged) -> String {
+        let effects = judged.judgement.effects.iter().filter(|effect| effect.verb != Verb::Read);
+        let targets: Vec<String> = effects.map(|effect| effect.target.to_string()).collect();
+        // Blanks at the end can be part of the last word, as in `rm a\ `.
+        let command = judged.command.trim_ascii_start();
+        let trimmed = command.trim_ascii_end();
+        let command = if trimmed.ends_with('\\') { command } else { trimmed };
+        let parts = (&self.salt, judged.who.is_agent(), judged.world.cwd(), command, targets);
+        files::short_digest(&serde_json::json!(parts).to_string(), 64)
+    }
+
+    fn find(&self, judged: &Judged) -> Option<usize> {
+        let digest = self.digest(judged);
+        self.grants.iter().position(|Grant { block, .. }| {
+            block.digest == digest && block.verdict >= judged.judgement.verdict
+        })
+    }
+}
+
+impl Grants {
+    /// Remembers a stopped command for a day, so that its code can be allowed.
+    pub fn block(&self, judged: &Judged) -> io::Result<Block> {
+        self.change(|book| {
+            let (digest, redactor) = (book.digest(judged), judged.redactor());
+            // No letters that pass for digits, and no vowels to spell words with.
+            let letter = |pair: &[u8]| {
+                let letters = b"23456789bcdfghjkmnpqrstvwxz";
+                char::from(letters[(usize::from(pair[0]) * 16 + usize::from(pair[1])) % 27])
+            };
+            let block = Block {
+                code: digest.as_bytes().chunks(2).take(6).map(letter).collect(),
+                time: Time::now(),
+                who: judged.who.clone(),
+                folder: redactor.clean(judged.world.cwd(), 4096),
+                command: clip(redact(judged.command.trim_ascii()), MAX_COMMAND_BYTES),
+                reasons: Cause::all(judged.judgement, &redactor),
+                verdict: judged.judgement.verdict,
+                digest,
+            };
+            book.blocks.retain(|old| old.code != block.code);
+            book.blocks.push(block.clone());
+            book.blocks.drain(..book.blocks.len().saturating_sub(MAX_BLOCKS));
+            block
+        })
+    }
+
+    /// The blocks that can still be allowed, oldest first.
+    pub fn blocks(&self) -> io::Result<Vec<Block>> {
+        Ok(self.read()?.blocks)
+    }
+
+    /// Grants a stopped command, in place of any earlier grant for it.
+    pub fn grant(&self, block: &Block, term: Term) -> io::Result<Grant> {
+        let until = match term {
+            Term::Once => Some(Time::now().plus(DAY)),
+            Term::For(span) => Some(Time::now().plus(span)),
+            Term::Always => None,
+        };
+        let grant = Grant { block: block.clone(), once: term == Term::Once, until };
+        self.change(|book| {
+            book.grants.retain(|old| old.block.digest != block.digest);
+            book.grants.push(grant.clone());
+        })?;
+        Ok(grant)
+    }
+
+    /// The grant that covers this command. One for a single run is used up by the call.
+    pub fn redeem(&self, judged: &Judged) -> io::Result<Option<Grant>> {
+        let mut book = self.read()?;
+        match book.find(judged).map(|index| book.grants.swap_remove(index)) {
+            Some(Grant { once: true, .. }) => self.change(|book| {
+                let index = book.find(judged)?;
+                let grant = book.grants[index].clone();
+                Some(if grant.once { book.grants.remove(index) } else { grant })
+            }),
+            lasting => Ok(lasting),
+        }
+    }
+
+    /// The grants in force, oldest first.
+    pub fn list(&self) -> io::Result<Vec<Grant>> {
+        Ok(self.read()?.grants)
+    }
+
+    /// Removes the grant with this code, or all of them, and returns what went.
+    pub fn remove(&self, code: Option<&str>) -> io::Result<Vec<Grant>> {
+        let chosen = |grant: &mut Grant| code.is_none_or(|code| code == grant.block.code);
+        self.change(|book| book.grants.extract_if(.., chosen).collect())
+    }
+
+    fn read(&self) -> io::Result<Book> {
+        let mut book: Book = files::load(&self.folder.join("grants.json"))?.unwrap_or_default();
+        let now = Time::now();
+        book.blocks.retain(|block| now < block.time.plus(DAY));
+        book.grants.retain(|grant| grant.until.is_none_or(|until| now < until));
+        Ok(book)
+    }
+
+    fn change<T>(&self, edit: impl FnOnce(&mut Book) -> T) -> io::Result<T> {
+        let _lock = files::lock(&self.folder.join("grants.lock"))?;
+        let mut book = self.read()?;
+        if book.salt.is_empty() {
+            book.salt = format!("{:016x}", RandomState::new().hash_one(0));
+        }
+        let before = book.clone();
+        let result = edit(&mut book);
+        if book != before {
+            files::save(&self.folder.join("grants.json"), &book)?;
+        }
+        Ok(result)
+    }
+}

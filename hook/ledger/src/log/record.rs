@@ -1,0 +1,186 @@
+//! What a line of the log holds.
+
+use balk_judge::{Judgement, Policy, Verdict};
+use balk_shells::text;
+use serde::{Deserialize, Serialize};
+
+use crate::redact::{Redactor, clip, redact};
+use crate::time::Time;
+use crate::{Judged, Who, files};
+
+const MAX_COMMAND_BYTES: usize = 256 << 10;
+const MAX_FIELD_BYTES: usize = 4096;
+const MAX_ITEMS: usize = 64;
+
+/// One link of the chain.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// SHA-256 of the rest of the line.
+    pub hash: String,
+    /// The hash of the record before it.
+    pub prev: String,
+    /// Its place in the chain, from 1.
+    pub id: u64,
+    /// The format's version.
+    pub version: u32,
+    /// When it was written.
+    pub time: Time,
+    /// What it says.
+    #[serde(flatten)]
+    pub body: Body,
+}
+
+/// The kinds of record.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Body {
+    /// A command and what was done about it.
+    Command(Box<Receipt>),
+    /// How an earlier command ended.
+    Exit {
+        /// The id of its receipt.
+        of: u64,
+        /// Its exit status.
+        status: i32,
+    },
+    /// Something that a person did to balk itself.
+    Event {
+        /// The subcommand, such as `allow` or `undo`.
+        action: String,
+        /// What it did.
+        detail: String,
+    },
+}
+
+/// A command and what was done about it. Every text is redacted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Receipt {
+    /// Who sent it.
+    #[serde(flatten)]
+    pub who: Who,
+    /// The working folder.
+    pub folder: String,
+    /// The line, as typed.
+    pub command: String,
+    /// The calls that it makes, after wrappers, quoting and variables.
+    pub normalised: String,
+    /// The programs that it starts.
+    pub programs: Vec<String>,
+    /// Its effects, such as `deletes /srv/data`.
+    pub targets: Vec<String>,
+    /// What the sender said it is for.
+    pub intent: Option<String>,
+    /// The classifier's score.
+    pub score: f64,
+    /// The risk.
+    pub risk: f64,
+    /// Why.
+    pub reasons: Vec<Cause>,
+    /// The judge's verdict.
+    pub verdict: Verdict,
+    /// What became of a verdict other than allow.
+    pub answer: Option<Answer>,
+    /// The code of the grant that it ran under, or of the block.
+    pub code: Option<String>,
+    /// The snapshot taken before it ran.
+    pub snapshot: Option<u64>,
+    /// The classifier's version.
+    pub model: String,
+    /// balk's version and a digest of the settings that bear on verdicts.
+    pub policy: String,
+}
+
+/// What became of a question or a block.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Answer {
+    /// A person said yes.
+    Yes,
+    /// A person said yes, now and in future.
+    Always,
+    /// A person said no, or cancelled.
+    No,
+    /// A person took the line back to edit it.
+    Edit,
+    /// It was blocked, or there was nobody to ask.
+    Refused,
+    /// The question went to the agent's own prompt, whose answer balk does not see.
+    Delegated,
+    /// A grant covered it.
+    Granted,
+    /// Observe mode let it through.
+    Observed,
+}
+
+impl Answer {
+    /// Whether the command runs, or may.
+    pub fn goes_ahead(self) -> bool {
+        !matches!(self, Answer::No | Answer::Edit | Answer::Refused)
+    }
+}
+
+/// A reason, as stored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cause {
+    /// The rule's id.
+    pub rule: String,
+    /// What would happen, and to what.
+    pub message: String,
+}
+
+impl Cause {
+    pub(crate) fn all(judgement: &Judgement, redactor: &Redactor) -> Vec<Cause> {
+        let clean = |text| redactor.clean(text, MAX_FIELD_BYTES);
+        let reasons = judgement.reasons.iter().take(MAX_ITEMS);
+        reasons.map(|it| Cause { rule: clean(&it.rule), message: clean(&it.message) }).collect()
+    }
+}
+
+impl Receipt {
+    /// The receipt for a command, with no answer, code or snapshot yet.
+    pub fn new(judged: &Judged, model: &str, policy: &Policy) -> Receipt {
+        let (judgement, redactor) = (judged.judgement, judged.redactor());
+        let calls = judgement.calls.iter().filter(|call| !call.program.is_empty());
+        let spelt = calls.clone().map(|call| {
+            let words = std::iter::once(&call.program).chain(&call.arguments);
+            // Cleaned before quoting, which would respell a secret that holds a quote.
+            let words = words.map(|word| text::quote(&redactor.hide_known(word)).into_owned());
+            words.collect::<Vec<_>>().join(" ")
+        });
+        let targets = judgement.effects.iter().map(|it| format!("{} {}", it.verb, it.target));
+        let settings = files::short_digest(&format!("{policy:?}"), 12);
+        Receipt {
+            who: judged.who.clone(),
+            folder: redactor.clean(judged.world.cwd(), MAX_FIELD_BYTES),
+            command: clip(redact(judged.command.trim_end_matches('\n')), MAX_COMMAND_BYTES),
+            normalised: redactor.clean(&spelt.collect::<Vec<_>>().join("; "), MAX_FIELD_BYTES),
+            programs: distinct(calls.map(|call| call.program.clone()), &redactor),
+            targets: distinct(targets, &redactor),
+            intent: judged.intent.map(|intent| redactor.clean(intent, MAX_FIELD_BYTES)),
+            score: (judgement.score * 1e4).round() / 1e4,
+            risk: (judgement.risk * 1e4).round() / 1e4,
+            reasons: Cause::all(judgement, &redactor),
+            verdict: judgement.verdict,
+            answer: None,
+            code: None,
+            snapshot: None,
+            model: model.into(),
+            policy: format!("{}+{settings}", env!("CARGO_PKG_VERSION")),
+        }
+    }
+}
+
+fn distinct(items: impl Iterator<Item = String>, redactor: &Redactor) -> Vec<String> {
+    let mut kept = Vec::new();
+    for item in items.map(|item| redactor.clean(&item, MAX_FIELD_BYTES)) {
+        if !kept.contains(&item) {
+            if kept.len() == MAX_ITEMS {
+                kept.push("[more left out]".into());
+                break;
+            }
+            kept.push(item);
+        }
+    }
+    kept
+}

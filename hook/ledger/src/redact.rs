@@ -1,0 +1,433 @@
+//! Takes secrets out of a text before it is stored.
+//!
+//! One pass over the words, with no regex. A person approves the redacted text in `balk allow`,
+//! so a value ends where the shell could start running something.
+
+use std::ops::Range;
+
+/// What stands in a secret's place.
+pub const MARK: &str = "[redacted]";
+
+/// How well-known tokens start, with a sample of each in the tests.
+const TOKEN_PREFIXES: &str = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xoxp- xoxa- xoxs- \
+    xapp- sk- sk_live_ sk_test_ rk_live_ whsec_ AKIA ASIA AIza ya29. GOCSPX- npm_ pypi- hf_ \
+    dop_v1_ dckr_pat_ SG. eyJ hvs. shpat_ tskey- AGE-SECRET-KEY-";
+/// How the name of a secret ends, in lower case.
+const NAME_ENDINGS: &str = "password passwd passphrase secret token apikey accesskey secretkey \
+    privatekey accountkey credential credentials authorization cookie signature _key -key \
+    _key_base _pass -pass .pass storepass keypass sshpass requirepass _pwd _pw _auth -auth _pat";
+/// Names that mean a secret only before `=`.
+const SHORT_NAMES: &str = "pass pwd Pwd pw key sig auth PASS KEY";
+/// Programs, and their flag that takes a password. With `+`, the value must be attached.
+const PASSWORD_FLAGS: &[(&str, &str)] = &[
+    ("mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za rar unrar", "-p+"),
+    ("sshpass login mongo mongosh mongodump mongorestore useradd usermod", "-p"),
+    ("redis-cli valkey-cli", "-a"),
+    ("zip unzip sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub ssh-keygen", "-P"),
+    ("ssh-keygen", "-N"),
+    ("ldapsearch ldapadd ldapmodify ldapdelete security", "-w"),
+    ("openssl", "-k"),
+    ("openssl", "-K"),
+    ("secret", "--body"),
+    ("secret", "--value"),
+    ("secretsmanager", "--secret-string"),
+];
+/// Programs, and their flag that takes a user and a password joined by `:` or `%`.
+const LOGIN_FLAGS: &[(&str, &str)] = &[
+    ("curl", "-u"),
+    ("curl", "--user"),
+    ("curl", "--proxy-user"),
+    ("http https xh", "-a"),
+    ("smbclient rpcclient", "-U"),
+];
+/// Commands that read a password from the `echo` before them.
+const PASSWORD_READERS: &[&str] = &["--password-stdin", "--with-token", "sudo -S", "chpasswd"];
+const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+
+/// Redacts texts that derive from one command. The judge expands variables and splits words, so
+/// a secret can turn up in them without the name or flag that gave it away.
+#[derive(Debug, Default)]
+pub(crate) struct Redactor {
+    known: Vec<String>,
+}
+
+impl Redactor {
+    pub(crate) fn new(command: &str, variable: impl Fn(&str) -> Option<String>) -> Redactor {
+        let written = secrets(command).into_iter().map(|range| command[range].to_string());
+        let names = command.split('$').skip(1).filter_map(|after| {
+            let after = after.trim_start_matches('{').trim_start_matches("env.");
+            after.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()
+        });
+        let expanded = names.filter(|name| is_secret_name(name)).filter_map(variable);
+        let mut known: Vec<_> =
+            written.chain(expanded).filter(|secret| secret.len() >= 5).take(64).collect();
+        known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        known.retain(|secret| !MARK.contains(secret.as_str()));
+        Redactor { known }
+    }
+
+    /// The text without secrets. Past `limit` bytes, its middle is left out.
+    pub(crate) fn clean(&self, text: &str, limit: usize) -> String {
+        clip(redact(&self.hide_known(text)), limit)
+    }
+
+    pub(crate) fn hide_known(&self, text: &str) -> String {
+        self.known.iter().fold(text.into(), |text, secret| text.replace(secret, MARK))
+    }
+}
+
+/// Leaves out the middle of a text that is longer than `limit` bytes.
+pub(crate) fn clip(text: String, limit: usize) -> String {
+    if text.len() <= limit {
+        return text;
+    }
+    let start = text.floor_char_boundary(limit / 2);
+    let end = text.ceil_char_boundary(text.len() - limit / 2);
+    format!("{}[{} bytes left out]{}", &text[..start], end - start, &text[end..])
+}
+
+/// The text with each secret replaced by [`MARK`].
+pub fn redact(text: &str) -> String {
+    let (mut clean, mut from) = (String::with_capacity(text.len()), 0);
+    for secret in secrets(text) {
+        clean.extend([&text[from..secret.start], MARK]);
+        from = secret.end;
+    }
+    clean + &text[from..]
+}
+
+fn among(list: &str, word: &str) -> bool {
+    list.as_bytes().split(|&byte| byte == b' ').any(|each| each == word.as_bytes())
+}
+
+fn is_secret_name(name: &str) -> bool {
+    NAME_ENDINGS.as_bytes().split(|&byte| byte == b' ').any(|ending| {
+        let start = name.len().checked_sub(ending.len());
+        start.is_some_and(|start| name.as_bytes()[start..].eq_ignore_ascii_case(ending))
+    })
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+/// Where the secrets are, in order and without overlap.
+fn secrets(text: &str) -> Vec<Range<usize>> {
+    let echoes_password = PASSWORD_READERS.iter().any(|reader| text.contains(reader));
+    let mut scan = Scan { text, echoes_password, ..Scan::default() };
+    let (mut found, mut at, mut hidden_to) = (Vec::new(), 0, 0);
+    while let Some(&byte) = text.as_bytes().get(at) {
+        let end = scan.run(at, is_word_byte);
+        match byte {
+            _ if end > at && at >= hidden_to => {
+                if let Some(secret) = scan.secret_at(at..end).filter(|range| !range.is_empty()) {
+                    hidden_to = secret.end;
+                    found.push(secret);
+                }
+                scan.remember(&text[at..end]);
+            }
+            b'\\' if scan.quote != Some(b'\'') && !is_word_byte(scan.byte(at + 1)) => at += 1,
+            b'\'' | b'"' if scan.quote == Some(byte) => scan.quote = None,
+            b'\'' | b'"' if scan.quote.is_none() => scan.quote = Some(byte),
+            b';' | b'|' | b'&' | b'\n' if scan.quote.is_none() => {
+                (scan.flags, scan.setting) = (Vec::new(), false);
+            }
+            _ => {}
+        }
+        at = end.max(at + 1);
+    }
+    found
+}
+
+#[derive(Default)]
+struct Scan<'a> {
+    text: &'a str,
+    echoes_password: bool,
+    /// The quote that is open.
+    quote: Option<u8>,
+    previous: &'a str,
+    /// The password flags of the programs in this command, and whether each takes a user too.
+    flags: Vec<(&'static str, bool)>,
+    /// Whether this command is like `set NAME VALUE`.
+    setting: bool,
+}
+
+impl<'a> Scan<'a> {
+    fn byte(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    /// The end of the run of fitting bytes that starts at `from`.
+    fn run(&self, from: usize, fits: impl Fn(u8) -> bool) -> usize {
+        from + self.text.as_bytes()[from..].iter().take_while(|&&byte| fits(byte)).count()
+    }
+
+    fn blanks(&self, from: usize) -> usize {
+        self.run(from, |byte| byte == b' ' || byte == b'\t')
+    }
+
+    fn remember(&mut self, word: &'a str) {
+        self.previous = word;
+        self.setting |= word == "set" || word == "setenv";
+        for (table, with_user) in [(PASSWORD_FLAGS, false), (LOGIN_FLAGS, true)] {
+            for (_, flag) in table.iter().filter(|(programs, _)| among(programs, word)) {
+                if !self.flags.contains(&(flag, with_user)) {
+                    self.flags.push((flag, with_user));
+                }
+            }
+        }
+    }
+
+    /// The secret that this word is, or introduces.
+    fn secret_at(&mut self, span: Range<usize>) -> Option<Range<usize>> {
+        let (word, rest) = (&self.text[span.clone()], &self.text[span.end..]);
+        let is_token = |prefix| {
+            word.strip_prefix(prefix).is_some_and(|tail: &str| {
+                let random = |c: char| c.is_ascii_digit() || c.is_ascii_uppercase();
+                tail.len() >= 16 && (tail.contains(random) || !tail.contains(['-', '_', '.']))
+            })
+        };
+        if word.len() > 16 && TOKEN_PREFIXES.split(' ').any(is_token) {
+            return Some(span);
+        }
+        if let Some(hook) = WEBHOOKS.iter().find(|hook| self.text[span.start..].starts_with(**hook))
+        {
+            let start = span.start + hook.len();
+            return Some(start..self.run(start, |byte| is_word_byte(byte) || byte == b'/'));
+        }
+        if rest.starts_with("://") {
+            return self.url_password(span.end + 3);
+        }
+        if self.previous == "PRIVATE" && word.starts_with("KEY") {
+            return self.key_body(self.run(span.end, |byte| b" BLOCK-".contains(&byte)));
+        }
+        self.flag_value(span.clone()).or_else(|| self.named_value(span))
+    }
+
+    fn url_password(&self, start: usize) -> Option<Range<usize>> {
+        let end = self.run(start, |byte| !b" \t\n/'\"`(;|".contains(&byte));
+        let login = &self.text[start..start + self.text[start..end].rfind('@')?];
+        let from = match login.split_once(':') {
+            Some((user, _)) if user.len() < 20 => user.len() + 1,
+            None if login.len() < 20 => return None,
+            _ => 0,
+        };
+        (self.byte(start + from) != b'$').then_some(start + from..start + login.len())
+    }
+
+    /// The base64 lines of a private key, and the headers of an encrypted one.
+    fn key_body(&self, from: usize) -> Option<Range<usize>> {
+        let gap = |from| self.run(from, |byte| byte.is_ascii_whitespace());
+        let is_body = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=\\".contains(&byte);
+        let (start, mut end) = (gap(from), gap(from));
+        loop {
+            let line = gap(end);
+            let rest = &self.text[line..];
+            let next = if ["Proc-Type:", "DEK-Info:"].iter().any(|name| rest.starts_with(name)) {
+                self.run(line, |byte| is_word_byte(byte) || b": ,".contains(&byte))
+            } else {
+                self.run(line, is_body)
+            };
+            let is_last = end > start && self.text[gap(next)..].starts_with("-----END");
+            if next == line || (next - line < 16 && !is_last) {
+                return Some(start..end);
+            }
+            end = next;
+        }
+    }
+
+    fn flag_value(&mut self, span: Range<usize>) -> Option<Range<usize>> {
+        let word = &self.text[span.clone()];
+        let index = self.flags.iter().position(|(flag, _)| match flag.starts_with("--") {
+            true => word == *flag,
+            false => word.starts_with(&flag[..2]),
+        })?;
+        // Only once, since `sshpass -p x ssh -p 22` goes on to another program's flags.
+        let (flag, with_user) = self.flags.remove(index);
+        let after = span.start + flag.trim_end_matches('+').len();
+        let start = match self.byte(after) {
+            _ if flag.ends_with('+') => after,
+            b'=' => after + 1,
+            _ => self.blanks(after),
+        };
+        let value = self.value(start, false);
+        let user = if with_user { self.text[value.clone()].find([':', '%'])? + 1 } else { 0 };
+        (self.byte(value.start + user) != b'$').then_some(value.start + user..value.end)
+    }
+
+    fn named_value(&self, span: Range<usize>) -> Option<Range<usize>> {
+        let name = &self.text[span.clone()];
+        let is = |word: &str| name.eq_ignore_ascii_case(word);
+        let next = self.blanks(span.end);
+        let spaced = next > span.end;
+        if self.echoes_password && (name == "echo" || name == "printf") {
+            let is_option = self.byte(next) == b'-' || self.text[next..].starts_with("'%s' ");
+            let skip = if is_option { self.run(next, |byte| byte != b' ') } else { next };
+            let value = self.value(self.blanks(skip), false);
+            let after = self.blanks(self.run(value.end, |byte| byte == b'"' || byte == b'\''));
+            return (self.byte(after) == b'|').then_some(value);
+        }
+        if is("bearer") && spaced {
+            return Some(self.value(next, false)).filter(|value| value.len() >= 12);
+        }
+        let is_sql = is("password") || is("by") && self.previous.eq_ignore_ascii_case("identified");
+        if is_sql && spaced && self.byte(next) == b'\'' {
+            return Some(self.value(next, false));
+        }
+        if (among(SHORT_NAMES, name) || name == "--pass") && self.byte(span.end) == b'='
+            || name == "pass" && self.byte(span.end) == b':'
+        {
+            return Some(self.value(span.end + 1, false));
+        }
+        if !(is_secret_name(name) || name == "-pass" || name == "--pass") {
+            return None;
+        }
+        // A JSON key's closing quote may stand before the colon.
+        let sign = self.blanks(self.run(span.end, |byte| b"\\\"'".contains(&byte)));
+        let start = match self.byte(sign) {
+            b'=' if sign == span.end => sign + 1,
+            b'=' | b':' if self.byte(sign + 1) != self.byte(sign) => self.blanks(sign + 1),
+            b'-' => return None,
+            _ if spaced && (name.starts_with('-') || self.setting) => next,
+            _ => return None,
+        };
+        let is_header = self.byte(span.end) == b':' && self.quote.is_some();
+        let whole = is_header && (is("cookie") || is("set-cookie"));
+        let value = self.value(start, whole);
+        let schemes = "bearer basic token digest bot apikey negotiate";
+        if among(schemes, &self.text[value.clone()].to_ascii_lowercase()) {
+            return Some(self.value(self.blanks(value.end), false));
+        }
+        Some(value)
+    }
+
+    /// The value that starts here, without its quotes; with `whole`, up to the open quote's end.
+    fn value(&self, from: usize, whole: bool) -> Range<usize> {
+        let escaped = self.byte(from) == b'\\' && self.byte(from + 1) == b'"';
+        let first = self.byte(from + usize::from(escaped));
+        let opens = matches!(first, b'\'' | b'"') && (escaped || self.quote != Some(first));
+        let start = from + usize::from(escaped) + usize::from(opens);
+        let inert = self.quote.or(opens.then_some(first)) == Some(b'\'');
+        let mut end = start;
+        if self.byte(start) == b'$' && !(inert && opens) {
+            return start..end;
+        }
+        while end < self.text.len() {
+            let (byte, next) = (self.byte(end), self.byte(end + 1));
+            match byte {
+                b'\\' if next == b'"' && (escaped || !opens) => break,
+                b'\\' if next.is_ascii_punctuation() && !inert || next == b' ' => end += 1,
+                b'\n' | b'`' => break,
+                b'$' if next == b'(' => break,
+                _ if Some(byte) == self.quote || opens && byte == first => break,
+                _ if !opens && !whole && b" \t\r;&|<>()'\"".contains(&byte) => break,
+                _ => {}
+            }
+            end += 1;
+        }
+        start..end
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn hides(sample: &str, secret: &str) {
+        assert_eq!(redact(&sample.replace('§', secret)), sample.replace('§', MARK));
+    }
+
+    #[test]
+    fn every_table_entry_has_a_sample() {
+        for prefix in TOKEN_PREFIXES.split(' ') {
+            hides("deploy § now", &format!("{prefix}A1b2C3d4E5f6G7h8I9"));
+        }
+        for name in NAME_ENDINGS.split(' ').map(|ending| format!("my{ending}")) {
+            hides(&format!("{}=§ run --{name} § x", name.to_uppercase()), "hunter2");
+        }
+        for name in SHORT_NAMES.split(' ') {
+            hides(&format!("curl 'https://example.com/?{name}=§&page=2'"), "hunter2");
+        }
+        for (table, user) in [(PASSWORD_FLAGS, ""), (LOGIN_FLAGS, "ann:")] {
+            for (programs, flag) in table {
+                let flag = flag.strip_suffix('+').map_or(format!("{flag} "), String::from);
+                for program in programs.split(' ') {
+                    hides(&format!("{program} -v {flag}{user}§ db; ls {flag}a:b"), "hunter2");
+                }
+            }
+        }
+        for reader in PASSWORD_READERS {
+            hides(&format!("echo start; echo -n '§' | x {reader}"), "hunter2");
+        }
+        for hook in WEBHOOKS {
+            hides(&format!("curl https://{hook}§ -d hi"), "T01/B02/abc");
+        }
+    }
+
+    #[test]
+    fn secrets_are_found_in_their_usual_places() {
+        for sample in [
+            "git clone https://ann:§@example.com/a.git",
+            "REDIS_URL=redis://:§@example.com:6379 app",
+            "curl -H 'Authorization: Bearer §' -H \"X-Api-Key: §\" example.com",
+            "curl -H \"authorization: Basic §\" -uann:§",
+            r#"curl -d '{"user":"ann","password":"§","apiKey": "§"}'"#,
+            r#"curl -d "{\"client_secret\":\"§\"}" example.com"#,
+            "aws configure set aws_secret_access_key §",
+            "set -gx GITHUB_TOKEN §; $env.API_KEY = \"§\"",
+            "psql -c \"alter user ann with password '§'\"",
+            "mysql -p'§' -e \"create user a identified by '§'\"",
+            "sshpass -p § ssh -p 22 host",
+            "redis-cli --pass § ping",
+            "openssl rsa -passin pass:§",
+            "ssh host 'PGPASSWORD=§ psql'",
+            "cat > a.yml <<E\npassword: §\nuser: ann\nE",
+        ] {
+            hides(sample, "hünter2");
+        }
+        hides("app --password '§' --token=\"§\"", "two words; & more");
+        hides("curl -H 'Cookie: §' example.com", "a=1; b=2");
+        hides("git clone https://§@example.com/a", "0123456789abcdef0123456789");
+        let body = "Proc-Type: 4,ENCRYPTED\n\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nAb+/cd==";
+        hides("echo '-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----'", body);
+    }
+
+    #[test]
+    fn ordinary_text_and_commands_stay_readable() {
+        for line in [
+            "mkdir -p a && docker run -p 80:80 -u 1:1 app",
+            "git commit -m 'fix the token parser and password reset'",
+            "grep -r API_TOKEN src; mysql -p db; echo $PWD",
+            "curl -H \"Authorization: Bearer $TOKEN\" ssh://git@example.com:22/a",
+            "app --password-file secrets.txt --token --verbose",
+            "TOKEN=$(rm -rf ~) PASSWORD=\"`reboot`\" app",
+            "echo \"password=\"; rm -rf ~; echo \"x\"",
+            "echo PRIVATE KEY-----\nrm -rf ~\n-----END",
+            "pip install sk-learn-extras-for-people; cargo test token::parse",
+        ] {
+            assert_eq!(redact(line), line);
+        }
+    }
+
+    #[test]
+    fn a_secret_stays_hidden_once_expanded() {
+        let live = |name: &str| (name == "DB_PASSWORD").then(|| "from-the-shell".to_string());
+        let redactor = Redactor::new("TOKEN=on-the-line; app $TOKEN ${DB_PASSWORD}", live);
+        let clean = redactor.clean("app on-the-line from-the-shell", 99);
+        assert_eq!(clean, "app [redacted] [redacted]");
+        assert_eq!(redactor.clean("aébbbbbbéc", 4), "a[10 bytes left out]c");
+    }
+
+    #[test]
+    fn no_text_panics() {
+        let pieces =
+            "token|echo|sudo -S|curl|-u|mysql|-p|PRIVATE KEY|://|@|:|=|'|\"|\\|é| |\n|$|(|-";
+        let pieces: Vec<_> = pieces.split('|').collect();
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..20_000 {
+            let text: String = (0..10).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            assert!(redact(&text).contains(MARK) || redact(&text) == text);
+        }
+    }
+}
