@@ -7,6 +7,7 @@ mod config;
 mod eval_commands;
 mod eval_risk;
 mod failure;
+mod guard;
 mod help;
 mod log;
 mod prompt;

@@ -88,6 +88,31 @@ impl Book {
         files::short_digest(&serde_json::json!(parts).to_string(), 64)
     }
 
+    fn describe(&self, judged: &Judged) -> Block {
+        let (digest, redactor) = (self.digest(judged), judged.redactor());
+        // No letters that pass for digits, and no vowels to spell words with.
+        let letter = |pair: &[u8]| {
+            let letters = b"23456789bcdfghjkmnpqrstvwxz";
+            char::from(letters[(usize::from(pair[0]) * 16 + usize::from(pair[1])) % 27])
+        };
+        Block {
+            code: digest.as_bytes().chunks(2).take(6).map(letter).collect(),
+            time: Time::now(),
+            who: judged.who.clone(),
+            folder: redactor.clean(judged.world.cwd(), 4096),
+            command: clip(redact(judged.command.trim_ascii()), MAX_COMMAND_BYTES),
+            reasons: Cause::all(judged.judgement, &redactor),
+            verdict: judged.judgement.verdict,
+            digest,
+        }
+    }
+
+    fn add(&mut self, grant: Grant) -> Grant {
+        self.grants.retain(|old| old.block.digest != grant.block.digest);
+        self.grants.push(grant.clone());
+        grant
+    }
+
     fn find(&self, judged: &Judged) -> Option<usize> {
         let digest = self.digest(judged);
         self.grants.iter().position(|Grant { block, .. }| {
@@ -100,22 +125,7 @@ impl Grants {
     /// Remembers a stopped command for a day, so that its code can be allowed.
     pub fn block(&self, judged: &Judged) -> io::Result<Block> {
         self.change(|book| {
-            let (digest, redactor) = (book.digest(judged), judged.redactor());
-            // No letters that pass for digits, and no vowels to spell words with.
-            let letter = |pair: &[u8]| {
-                let letters = b"23456789bcdfghjkmnpqrstvwxz";
-                char::from(letters[(usize::from(pair[0]) * 16 + usize::from(pair[1])) % 27])
-            };
-            let block = Block {
-                code: digest.as_bytes().chunks(2).take(6).map(letter).collect(),
-                time: Time::now(),
-                who: judged.who.clone(),
-                folder: redactor.clean(judged.world.cwd(), 4096),
-                command: clip(redact(judged.command.trim_ascii()), MAX_COMMAND_BYTES),
-                reasons: Cause::all(judged.judgement, &redactor),
-                verdict: judged.judgement.verdict,
-                digest,
-            };
+            let block = book.describe(judged);
             book.blocks.retain(|old| old.code != block.code);
             book.blocks.push(block.clone());
             book.blocks.drain(..book.blocks.len().saturating_sub(MAX_BLOCKS));
@@ -136,11 +146,14 @@ impl Grants {
             Term::Always => None,
         };
         let grant = Grant { block: block.clone(), once: term == Term::Once, until };
+        self.change(|book| book.add(grant))
+    }
+
+    /// Grants a command for good, as when a person answers "always".
+    pub fn always(&self, judged: &Judged) -> io::Result<Grant> {
         self.change(|book| {
-            book.grants.retain(|old| old.block.digest != block.digest);
-            book.grants.push(grant.clone());
-        })?;
-        Ok(grant)
+            book.add(Grant { block: book.describe(judged), once: false, until: None })
+        })
     }
 
     /// The grant that covers this command. One for a single run is used up by the call.

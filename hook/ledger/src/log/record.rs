@@ -1,12 +1,12 @@
 //! What a line of the log holds.
 
-use balk_judge::{Judgement, Policy, Verdict};
+use balk_judge::{Judgement, Verdict};
 use balk_shells::text;
 use serde::{Deserialize, Serialize};
 
 use crate::redact::{Redactor, clip, redact};
 use crate::time::Time;
-use crate::{Judged, Who, files};
+use crate::{Judged, Who};
 
 const MAX_COMMAND_BYTES: usize = 256 << 10;
 const MAX_FIELD_BYTES: usize = 4096;
@@ -139,7 +139,7 @@ impl Cause {
 
 impl Receipt {
     /// The receipt for a command, with no answer, code or snapshot yet.
-    pub fn new(judged: &Judged, model: &str, policy: &Policy) -> Receipt {
+    pub fn new(judged: &Judged, model: &str, policy: &str) -> Receipt {
         let (judgement, redactor) = (judged.judgement, judged.redactor());
         let calls = judgement.calls.iter().filter(|call| !call.program.is_empty());
         let spelt = calls.clone().map(|call| {
@@ -149,7 +149,6 @@ impl Receipt {
             words.collect::<Vec<_>>().join(" ")
         });
         let targets = judgement.effects.iter().map(|it| format!("{} {}", it.verb, it.target));
-        let settings = files::short_digest(&format!("{policy:?}"), 12);
         Receipt {
             who: judged.who.clone(),
             folder: redactor.clean(judged.world.cwd(), MAX_FIELD_BYTES),
@@ -166,7 +165,7 @@ impl Receipt {
             code: None,
             snapshot: None,
             model: model.into(),
-            policy: format!("{}+{settings}", env!("CARGO_PKG_VERSION")),
+            policy: policy.into(),
         }
     }
 }

@@ -1,0 +1,238 @@
+//! The one path around the judge, shared by the shell hook, the agent hooks and `run`.
+//!
+//! [`Guard::assess`] says what to do with a command. The caller asks or blocks in its own way and
+//! then hands the answer to [`Assessment::conclude`], which stores what follows from it. A store
+//! that fails never changes a verdict here: the caller gets the failure, and warns a person or
+//! refuses an agent.
+
+use std::io;
+use std::path::Path;
+
+use balk_config::{LogLevel, Settings};
+use balk_context::Live;
+use balk_judge::{Judgement, Request, Verdict, World};
+use balk_ledger::grants::Term;
+use balk_ledger::log::{self, Answer, Appended, Receipt};
+use balk_ledger::sessions::Freeze;
+use balk_ledger::{Judged, Store, Who};
+use balk_shells::text;
+
+/// The settings, machine and store for one command.
+pub struct Guard {
+    pub settings: Settings,
+    pub world: Live,
+}
+
+/// A judged command that waits for its answer.
+pub struct Assessment<'a> {
+    pub judgement: Judgement,
+    /// What the caller must do: the verdict after grants, observe mode and freezes.
+    pub action: Verdict,
+    /// The freeze that stops this agent, whatever the command. The judgement's first reason says so.
+    pub frozen: Option<Freeze>,
+    guard: &'a Guard,
+    who: &'a Who,
+    request: Request<'a>,
+    outcome: Conclusion,
+    /// Why a command that would have been stopped is not.
+    excuse: Option<Answer>,
+}
+
+/// What was stored for a command.
+#[derive(Debug, Default)]
+pub struct Conclusion {
+    /// The code for `balk allow`, if it was refused; the grant's, if it runs under one.
+    pub code: Option<String>,
+    /// The receipt's id, if the settings call for one. Its exit status goes to [`Guard::finish`],
+    /// or from a shell builtin to `Log::exits_path`.
+    pub receipt: Option<u64>,
+    /// The receipt's hash.
+    pub hash: Option<String>,
+    /// The snapshot's id.
+    pub snapshot: Option<u64>,
+    /// Set if this block tripped the breaker.
+    pub froze: Option<Freeze>,
+    /// The receipt or the session's state could not be read or written. An agent is refused.
+    pub failure: Option<String>,
+    /// Lesser troubles, to be shown to a person.
+    pub warnings: Vec<String>,
+}
+
+impl Guard {
+    /// The guard for the folder that `world` is in.
+    pub fn new(world: Live) -> Guard {
+        Guard { settings: balk_config::load(text::to_path(world.cwd())), world }
+    }
+
+    pub fn store(&self) -> io::Result<Store> {
+        self.settings.paths.state_folder().map(Store::at).map_err(io::Error::other)
+    }
+
+    pub fn log_options(&self) -> log::Options<'static> {
+        let syslog = self.settings.log.syslog.then_some(Path::new(log::SYSLOG_SOCKET));
+        log::Options { max_bytes: self.settings.log.max_bytes, syslog }
+    }
+
+    /// Judges a command with its session's memory, and uses up a grant for it if there is one.
+    /// The request's `agent` and `memory` are filled in here.
+    pub fn assess<'a>(&'a self, who: &'a Who, request: Request<'a>) -> Assessment<'a> {
+        let mut outcome = Conclusion::default();
+        let sessions = || self.store().map(|store| store.sessions());
+        // A person with no state folder has no memory, and need not hear so on every line.
+        let session = match sessions() {
+            Err(_) if !who.is_agent() => None,
+            found => outcome.need("read the session", found.and_then(|it| it.load(who))),
+        };
+        let mut frozen = None;
+        if who.is_agent() {
+            let all = outcome.need("look for a freeze", sessions().and_then(|it| it.all_frozen()));
+            let own = session.as_ref().and_then(|session| session.frozen.clone());
+            frozen = all.flatten().or(own.filter(|_| !self.settings.observe));
+        }
+        let memory = session.map(|session| session.memory).unwrap_or_default();
+        let full = Request { agent: who.is_agent(), memory: Some(&memory), ..request };
+        let mut judgement = balk_judge::judge(&full, &self.settings.policy, &self.world);
+        if let Some(freeze) = &frozen {
+            let rule = balk_judge::Rule { id: "agent.frozen", summary: "", hostile: false };
+            let message = format!("frozen until a person runs `balk resume`: {}", freeze.cause);
+            judgement.reasons.insert(0, rule.reason(1.0, message));
+            (judgement.verdict, judgement.risk) = (Verdict::Block, 1.0);
+        }
+        let action = judgement.verdict;
+        let mut assessment = Assessment {
+            judgement,
+            action,
+            frozen,
+            guard: self,
+            who,
+            request,
+            outcome,
+            excuse: None,
+        };
+        if action != Verdict::Allow && assessment.frozen.is_none() {
+            assessment.look_for_excuse();
+        }
+        assessment
+    }
+
+    /// Records how the command with this receipt ended.
+    pub fn finish(&self, receipt: u64, status: i32) -> io::Result<()> {
+        self.store()?.log().finish(receipt, status, self.log_options()).map(drop)
+    }
+
+    /// Records something that a person did to balk, such as `resume`. It is done already, so a
+    /// failure is only reported.
+    pub fn record(&self, action: &str, detail: &str) {
+        if self.settings.log.level == LogLevel::Off && !self.settings.log.agents {
+            return;
+        }
+        let written =
+            self.store().and_then(|it| it.log().event(action, detail, self.log_options()));
+        if let Err(error) = written {
+            crate::complain(&format!("could not write the log: {error}"));
+        }
+    }
+}
+
+impl Assessment<'_> {
+    fn judged(&self) -> Judged<'_> {
+        let Request { command, intent, .. } = self.request;
+        let world = &self.guard.world;
+        Judged { who: self.who, command, intent, judgement: &self.judgement, world }
+    }
+
+    fn look_for_excuse(&mut self) {
+        if self.guard.settings.observe {
+            self.excuse = Some(Answer::Observed);
+        } else {
+            let grant = self.guard.store().and_then(|store| store.grants().redeem(&self.judged()));
+            self.outcome.code =
+                self.outcome.want("use grants", grant).flatten().map(|it| it.block.code);
+            self.excuse = self.outcome.code.as_ref().map(|_| Answer::Granted);
+        }
+        if self.excuse.is_some() {
+            self.action = Verdict::Allow;
+        }
+    }
+
+    /// Lines for the question: that a snapshot is taken first, or why not.
+    pub fn snapshot_notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Stores what follows from the answer: a code and the breaker's count if the command is
+    /// refused, a snapshot and the new memory if it goes ahead, and the receipt.
+    ///
+    /// `answer` is `None` where `action` is allow. A block, or a question with nobody to ask, is
+    /// [`Answer::Refused`]; a question left to an agent's own prompt is [`Answer::Delegated`].
+    pub fn conclude(&mut self, answer: Option<Answer>) -> Conclusion {
+        let answer = match self.action {
+            Verdict::Allow => self.excuse,
+            Verdict::Ask => answer.or(Some(Answer::Refused)),
+            Verdict::Block => Some(Answer::Refused),
+        };
+        let mut outcome = std::mem::take(&mut self.outcome);
+        let (guard, judged) = (self.guard, self.judged());
+        let grants = || guard.store().map(|store| store.grants());
+        let sessions = || guard.store().map(|store| store.sessions());
+        match answer {
+            Some(Answer::Refused) if self.frozen.is_none() => {
+                let block = grants().and_then(|grants| grants.block(&judged));
+                outcome.code = outcome.want("issue a code", block).map(|block| block.code);
+                if self.who.is_agent() && self.action == Verdict::Block {
+                    let froze =
+                        sessions().and_then(|it| it.count_block(self.who, self.is_hostile()));
+                    outcome.froze = outcome.need("count the block", froze).flatten();
+                }
+            }
+            Some(Answer::Always) => {
+                let grant = grants().and_then(|grants| grants.always(&judged));
+                outcome.code = outcome.want("remember that", grant).map(|grant| grant.block.code);
+            }
+            _ => {}
+        }
+        let goes_ahead = answer.is_none_or(Answer::goes_ahead);
+        if goes_ahead && self.judgement.memory.is_some() {
+            outcome.need("store the session", sessions().and_then(|it| it.remember(&judged)));
+        }
+        if self.is_logged() {
+            let policy = guard.settings.policy_version();
+            let mut receipt = Receipt::new(&judged, balk_classifier::MODEL_VERSION, &policy);
+            // An agent is refused after a failure, and its receipt must not say otherwise.
+            let refused = self.who.is_agent() && outcome.failure.is_some();
+            receipt.answer = if refused { Some(Answer::Refused) } else { answer };
+            (receipt.code, receipt.snapshot) = (outcome.code.clone(), outcome.snapshot);
+            let written =
+                guard.store().and_then(|it| it.log().append(receipt, guard.log_options()));
+            if let Some(Appended { id, hash, not_copied }) = outcome.need("write the log", written)
+            {
+                (outcome.receipt, outcome.hash) = (Some(id), Some(hash));
+                outcome.want("copy the record to syslog", not_copied.map_or(Ok(()), Err));
+            }
+        }
+        outcome
+    }
+
+    /// Whether an attack-class reason would have been enough to block.
+    fn is_hostile(&self) -> bool {
+        let block = self.guard.settings.policy.agent_thresholds.block;
+        self.judgement.reasons.iter().any(|reason| reason.hostile && reason.risk >= block)
+    }
+
+    fn is_logged(&self) -> bool {
+        let log = &self.guard.settings.log;
+        let noted = !self.judgement.reasons.is_empty() || self.judgement.verdict != Verdict::Allow;
+        let wanted = log.level == LogLevel::All || log.level == LogLevel::Reasons && noted;
+        wanted || self.who.is_agent() && log.agents
+    }
+}
+
+impl Conclusion {
+    fn need<T>(&mut self, job: &str, result: io::Result<T>) -> Option<T> {
+        result.map_err(|error| self.failure.get_or_insert(format!("could not {job}: {error}"))).ok()
+    }
+
+    fn want<T>(&mut self, job: &str, result: io::Result<T>) -> Option<T> {
+        result.map_err(|error| self.warnings.push(format!("could not {job}: {error}"))).ok()
+    }
+}
