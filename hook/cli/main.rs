@@ -77,6 +77,7 @@ fn dispatch(args: &mut Parser) -> Outcome {
         "run" => run::main(args),
         "freeze" => agent::freeze(args),
         "resume" => agent::resume(args),
+        "summary" => agent::summary(args),
         "eval" => match word(args, "eval needs `risk` or `commands`")?.as_str() {
             "risk" => eval_risk::main(args),
             "commands" => eval_commands::main(args),

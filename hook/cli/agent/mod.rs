@@ -1,15 +1,154 @@
-//! Not built yet.
+//! The hook that agents call. Whatever goes wrong here, the answer is a denial.
+
+mod breaker;
+mod message;
+mod summary;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read};
+use std::{env, panic, process};
+
+use balk_context::Live;
+use balk_judge::agent::{Action, Agent, Edit, Reply, ToolCall};
+use balk_judge::{Request, Verdict};
+use balk_ledger::Who;
+use balk_ledger::log::Answer;
+use balk_shells::{Dialect, text};
+use lexopt::{Arg, Parser, ValueExt};
+
+pub use breaker::{freeze, resume};
+pub use message::{denial, malfunction};
+pub use summary::summary;
 
 use crate::failure::{Failure, Outcome};
+use crate::guard::Guard;
+use crate::prompt;
 
-pub fn hook(_: &str, _: &mut lexopt::Parser) -> Outcome {
-    Err(Failure::of("not built", "yet"))
+/// Room for the longest command that is read, with JSON's escapes.
+const MAX_REQUEST_BYTES: u64 = 2 * balk_shells::MAX_BYTES as u64;
+
+pub fn hook(target: &str, args: &mut Parser) -> Outcome {
+    if target == "script" {
+        return script(args);
+    }
+    let agent = Agent::from_name(target).ok_or_else(|| {
+        let agents = Agent::ALL.map(Agent::name).join(", ");
+        Failure::Usage(format!("hook takes a shell, script, or one of {agents}; not `{target}`"))
+    })?;
+    // Most agents run the command after a crash, and a release build cannot unwind.
+    panic::set_hook(Box::new(move |panic| {
+        let reply = agent.encode(&Reply::Deny(malfunction(&panic.to_string())));
+        process::exit(if prompt::print(&reply).is_ok() { 0 } else { 2 });
+    }));
+    let mut attended = is_attended();
+    while let Some(argument) = args.next()? {
+        match argument {
+            Arg::Long("unattended") => attended = false,
+            other => return Err(other.unexpected().into()),
+        }
+    }
+    let call = read_input().and_then(|bytes| {
+        agent.decode(&bytes).map_err(|cause| format!("the request cannot be read: {cause}"))
+    });
+    let reply = call.and_then(|call| {
+        decide(agent.name(), &ToolCall { can_ask: call.can_ask && attended, ..call }, Dialect::Bash)
+    });
+    let reply = reply.unwrap_or_else(|cause| Reply::Deny(malfunction(&cause)));
+    prompt::print(&agent.encode(&reply)).map_or(Ok(2), |()| Ok(0))
 }
 
-pub fn freeze(_: &mut lexopt::Parser) -> Outcome {
-    Err(Failure::of("not built", "yet"))
+/// For agents without hooks, called from `bash -c` and `zsh -c`: exit 0 lets the command run.
+fn script(args: &mut Parser) -> Outcome {
+    let (mut session, mut dialect) = (default_session(), Dialect::Bash);
+    while let Some(argument) = args.next()? {
+        match argument {
+            Arg::Long("session") => session = args.value()?.string()?,
+            Arg::Long("shell") => dialect = shell_named(args)?,
+            other => return Err(other.unexpected().into()),
+        }
+    }
+    let reply = read_input().and_then(|bytes| {
+        let action = Action::Run(text::decode(&bytes).trim_end_matches('\n').into());
+        let call = ToolCall { session, cwd: None, intent: None, can_ask: false, action };
+        decide("script", &call, dialect)
+    });
+    match reply.unwrap_or_else(|cause| Reply::Deny(malfunction(&cause))) {
+        Reply::Pass => Ok(0),
+        Reply::Ask(message) | Reply::Deny(message) => {
+            eprintln!("{message}");
+            Ok(Verdict::Block.exit_code())
+        }
+    }
 }
 
-pub fn resume(_: &mut lexopt::Parser) -> Outcome {
-    Err(Failure::of("not built", "yet"))
+/// The value of `--shell`.
+fn shell_named(args: &mut Parser) -> Result<Dialect, Failure> {
+    let name = args.value()?.string()?;
+    Dialect::from_name(&name)
+        .ok_or_else(|| Failure::Usage(format!("--shell takes bash, zsh, fish or nu, not `{name}`")))
+}
+
+/// The session of a caller that names none. A process id would not do: with a new one for each
+/// command, the breaker would never trip.
+pub fn default_session() -> String {
+    env::var("BALK_AGENT_SESSION").ok().filter(|id| !id.is_empty()).unwrap_or("default".into())
+}
+
+/// Whether a person may be there to answer.
+pub fn is_attended() -> bool {
+    env::var("CI").map_or(true, |value| matches!(value.as_str(), "" | "0" | "false"))
+}
+
+/// The plan's steps, or why an agent cannot go on. A slip in the settings may have cost it a
+/// limit, so it does not carry on as a person does.
+pub fn plan_under(guard: &Guard) -> Result<Vec<String>, String> {
+    let fault = guard.settings.warnings.iter().find(|warning| !warning.needs_trust);
+    match fault.filter(|_| !guard.settings.observe) {
+        Some(fault) => Err(format!("its settings are broken: {fault}")),
+        None => guard.settings.plan_steps(),
+    }
+}
+
+fn read_input() -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    match io::stdin().lock().take(MAX_REQUEST_BYTES + 1).read_to_end(&mut bytes) {
+        Ok(length) if length as u64 <= MAX_REQUEST_BYTES => Ok(bytes),
+        Ok(_) => Err(format!("the request is larger than {}", text::size(MAX_REQUEST_BYTES))),
+        Err(error) => Err(format!("the request cannot be read: {error}")),
+    }
+}
+
+fn decide(name: &str, call: &ToolCall, dialect: Dialect) -> Result<Reply, String> {
+    let label;
+    let (command, edits) = match &call.action {
+        Action::Other => return Ok(Reply::Pass),
+        Action::Run(command) => (command, &[][..]),
+        Action::Edit(edits) => {
+            label = label_of(edits);
+            (&label, edits.as_slice())
+        }
+    };
+    let guard = Guard::new(call.cwd.as_ref().map_or_else(Live::new, Live::at));
+    let (who, plan) = (Who::agent(name, &call.session), plan_under(&guard)?);
+    let intent = call.intent.as_deref();
+    let request = Request { command, dialect, intent, plan: &plan, edits, ..Request::default() };
+    let mut assessment = guard.assess(&who, request);
+    let asks = assessment.action == Verdict::Ask && call.can_ask;
+    let question = asks.then(|| message::question(&assessment));
+    let conclusion = assessment.conclude(asks.then_some(Answer::Delegated));
+    match (question, &conclusion.failure) {
+        (None, _) if assessment.action != Verdict::Allow => {
+            Ok(Reply::Deny(denial(&assessment, &conclusion, &who)))
+        }
+        (_, Some(failure)) => Err(failure.clone()),
+        (question, None) => Ok(question.map_or(Reply::Pass, Reply::Ask)),
+    }
+}
+
+/// What stands for an edit in the log. The digest ties a grant to this very change.
+fn label_of(edits: &[Edit]) -> String {
+    let mut digest = DefaultHasher::new();
+    edits.iter().for_each(|edit| edit.change.hash(&mut digest));
+    let paths: Vec<String> = edits.iter().map(|edit| text::visible(&edit.path)).collect();
+    format!("# edit {} ({:016x})", paths.join(" "), digest.finish())
 }

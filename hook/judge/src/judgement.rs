@@ -20,6 +20,8 @@ pub struct Request<'a> {
     pub intent: Option<&'a str>,
     /// The steps of the agent's task, if it has a plan.
     pub plan: &'a [String],
+    /// What an agent's file-writing tool would change; `command` is then a comment that says so.
+    pub edits: &'a [crate::agent::Edit],
     /// Aliases and functions of the live shell that the line may use.
     pub definitions: &'a [Definition],
     /// What this shell or agent did before.

@@ -1,0 +1,74 @@
+//! What an agent is told: why, and what to do next.
+
+use balk_judge::Verdict;
+use balk_ledger::Who;
+use balk_shells::text::visible;
+
+use crate::guard::{Assessment, Conclusion};
+
+const MAX_REASONS: usize = 5;
+const MAX_LINE_BYTES: usize = 600;
+
+/// The text of a refusal.
+pub fn denial(assessment: &Assessment, conclusion: &Conclusion, who: &Who) -> String {
+    let opening = match assessment.action {
+        Verdict::Ask => "balk refused this: it needs a person's approval, and none can be asked.",
+        _ => "balk blocked this.",
+    };
+    let mut lines = [vec![opening.into()], reasons(assessment)].concat();
+    let is_scope = |rule: &str| rule.starts_with("scope.") || rule.starts_with("intent.");
+    let can_correct = assessment.judgement.reasons.first().is_some_and(|it| is_scope(&it.rule));
+    let freeze = assessment.frozen.as_ref().or(conclusion.froze.as_ref());
+    lines.push(match freeze {
+        Some(freeze) => format!(
+            "This session is frozen: {}. Stop and tell the user. In their own terminal they can \
+             put its changes back with `balk undo --session {}`, and lift the freeze with \
+             `balk resume`.",
+            freeze.cause,
+            who.session()
+        ),
+        None if can_correct => "Nothing ran. Correct the command so that it keeps to the task \
+            and the limits above."
+            .into(),
+        None => "Nothing ran. Do not try another way to the same effect: choose a safer step, \
+            or ask the user."
+            .into(),
+    });
+    lines.extend(conclusion.code.iter().map(|code| {
+        format!(
+            "If exactly this is needed, ask the user to run `balk allow {code}` in their own \
+             terminal, then send it again unchanged. Do not run that yourself."
+        )
+    }));
+    lines.join("\n")
+}
+
+/// The text for the agent's own prompt, which a person reads.
+pub(super) fn question(assessment: &Assessment) -> String {
+    let notes = assessment.snapshot_notes().iter().map(|note| line("  ", note)).collect();
+    [vec!["balk asks before this runs.".into()], reasons(assessment), notes].concat().join("\n")
+}
+
+/// The text of a refusal that is balk's own fault, or the request's.
+pub fn malfunction(cause: &str) -> String {
+    format!(
+        "balk refused this because it could not be checked: {}\nNothing ran. Tell the user; \
+         `balk doctor` and `balk config check` help to mend it.",
+        line("", cause)
+    )
+}
+
+fn reasons(assessment: &Assessment) -> Vec<String> {
+    let mut lines = Vec::new();
+    for reason in assessment.judgement.reasons.iter().take(MAX_REASONS) {
+        lines.push(format!("{} [{}]", line("- ", &reason.message), visible(&reason.rule)));
+        lines.extend(reason.details.iter().map(|detail| line("  ", detail)));
+        lines.extend(reason.safer.iter().map(|safer| line("  safer: ", safer)));
+    }
+    lines
+}
+
+fn line(lead: &str, text: &str) -> String {
+    let shown = &text[..text.floor_char_boundary(MAX_LINE_BYTES)];
+    format!("{lead}{}{}", visible(shown), if shown.len() < text.len() { "…" } else { "" })
+}

@@ -1,0 +1,161 @@
+//! `balk summary`: what an agent's session did, and what its plan still lacks.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use balk_context::Live;
+use balk_judge::Verdict;
+use balk_ledger::Who;
+use balk_ledger::log::{Answer, Body};
+use balk_shells::text::{self, counted, visible};
+use lexopt::{Arg, Parser, ValueExt};
+use serde::Serialize;
+
+use crate::failure::{Failure, Outcome};
+use crate::guard::Guard;
+use crate::prompt;
+
+const SHOWN_REFUSALS: usize = 5;
+
+/// One session, from the log and its stored state. It serialises as `--json` prints it.
+#[derive(Default, Serialize)]
+pub(super) struct Summary {
+    agent: String,
+    session: String,
+    commands: u64,
+    asked: u64,
+    refused: u64,
+    snapshots: u64,
+    frozen: Option<String>,
+    last_refusals: Vec<Refusal>,
+    steps: usize,
+    steps_never_reached: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Refusal {
+    command: String,
+    reason: String,
+}
+
+pub fn summary(args: &mut Parser) -> Outcome {
+    let (mut wanted, mut plan, mut json) = (None, None, false);
+    while let Some(argument) = args.next()? {
+        match argument {
+            Arg::Long("json") => json = true,
+            Arg::Long("plan") => plan = Some(PathBuf::from(args.value()?)),
+            Arg::Value(session) if wanted.is_none() => wanted = Some(session.string()?),
+            other => return Err(other.unexpected().into()),
+        }
+    }
+    let guard = Guard::new(Live::new());
+    let mut seen: Vec<Who> = Vec::new();
+    guard.store()?.log().reader()?.each(|record| {
+        if let Body::Command(receipt) = record.body
+            && receipt.who.is_agent()
+            && seen.last() != Some(&receipt.who)
+        {
+            seen.retain(|who| *who != receipt.who);
+            seen.push(receipt.who);
+        }
+        Ok(())
+    })?;
+    let who = match wanted {
+        Some(wanted) => find(&seen, &wanted, "session in the log")?,
+        None => seen.pop().ok_or(Failure::Failed("the log holds no agent's session".into()))?,
+    };
+    let summary = Summary::of(&guard, &who, plan)?;
+    let row = || serde_json::to_string(&summary).map_err(std::io::Error::from);
+    prompt::print(&if json { row()? + "\n" } else { summary.to_string() })?;
+    Ok(0)
+}
+
+/// The session with this id, or the only one whose id starts so.
+pub(super) fn find(sessions: &[Who], wanted: &str, kind: &str) -> Result<Who, Failure> {
+    let id = Who::stored_id(wanted);
+    let exact = sessions.iter().rfind(|who| who.session() == id);
+    let near: Vec<&Who> = sessions.iter().filter(|who| who.session().starts_with(wanted)).collect();
+    match (exact, near.as_slice()) {
+        (Some(who), _) | (None, &[who]) => Ok(who.clone()),
+        (None, []) => Err(Failure::Failed(format!("no {kind} is called `{wanted}`"))),
+        _ => Err(Failure::Failed(format!("more than one {kind} starts with `{wanted}`"))),
+    }
+}
+
+impl Summary {
+    /// The plan is the one set where the session last worked, unless one is given.
+    pub(super) fn of(guard: &Guard, who: &Who, plan: Option<PathBuf>) -> Result<Summary, Failure> {
+        let store = guard.store()?;
+        let state = store.sessions().load(who)?;
+        let mut summary = Summary {
+            agent: who.name().into(),
+            session: who.session().into(),
+            frozen: state.frozen.map(|freeze| freeze.cause),
+            ..Summary::default()
+        };
+        let mut folder = String::new();
+        store.log().reader()?.each(|record| {
+            let Body::Command(receipt) = record.body else { return Ok(()) };
+            if receipt.who != *who {
+                return Ok(());
+            }
+            summary.commands += 1;
+            summary.snapshots += u64::from(receipt.snapshot.is_some());
+            if receipt.answer.is_none_or(Answer::goes_ahead) {
+                summary.asked += u64::from(receipt.verdict != Verdict::Allow);
+            } else {
+                summary.refused += 1;
+                let cause = receipt.reasons.into_iter().next();
+                if let Some(cause) = cause.filter(|cause| cause.rule != "agent.frozen") {
+                    let refusals = &mut summary.last_refusals;
+                    refusals.push(Refusal { command: receipt.command, reason: cause.message });
+                    refusals.drain(..refusals.len().saturating_sub(SHOWN_REFUSALS));
+                }
+            }
+            folder = receipt.folder;
+            Ok(())
+        })?;
+        let mut settings = balk_config::load(text::to_path(&folder));
+        let is_given = plan.is_some();
+        settings.plan = plan.or(settings.plan);
+        let steps = match settings.plan_steps() {
+            Err(cause) if is_given => return Err(Failure::Failed(cause)),
+            steps => steps.unwrap_or_default(),
+        };
+        summary.steps = steps.len();
+        let missed = steps.into_iter().enumerate();
+        let missed = missed.filter(|(index, _)| !state.memory.steps_reached.contains(index));
+        summary.steps_never_reached = missed.map(|(_, step)| step).collect();
+        Ok(summary)
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Summary { agent, session, asked, refused, steps, .. } = self;
+        let commands = counted(self.commands, "command");
+        writeln!(out, "{agent} session {session}: {commands}, {asked} asked, {refused} refused")?;
+        let short = |text: &str| match text.floor_char_boundary(200) {
+            end if end < text.len() => visible(&text[..end]) + "…",
+            _ => visible(text),
+        };
+        if let Some(cause) = &self.frozen {
+            writeln!(out, "  frozen: {}", short(cause))?;
+        }
+        for Refusal { command, reason } in &self.last_refusals {
+            writeln!(out, "  refused: {}\n           {}", short(command), short(reason))?;
+        }
+        if *steps > 0 {
+            let reached = steps - self.steps_never_reached.len();
+            writeln!(out, "  plan: {reached} of {} reached", counted(*steps as u64, "step"))?;
+        }
+        for step in &self.steps_never_reached {
+            writeln!(out, "  never reached: {}", short(step))?;
+        }
+        if self.snapshots > 0 {
+            let snapshots = counted(self.snapshots, "snapshot");
+            writeln!(out, "  `balk undo --session {session}` puts back its {snapshots}")?;
+        }
+        Ok(())
+    }
+}
