@@ -64,7 +64,7 @@ pub(crate) fn commits_only_on(live: &Live, root: &Path, branch: &str) -> Option<
 }
 
 /// Runs git in one repository with its programs switched off.
-struct Git<'a> {
+pub struct Git<'a> {
     live: &'a Live,
     root: &'a Path,
     folder: PathBuf,
@@ -72,7 +72,8 @@ struct Git<'a> {
 }
 
 impl<'a> Git<'a> {
-    fn open(live: &'a Live, root: &'a Path) -> Option<Git<'a>> {
+    /// `None` if `root` is no repository, or git cannot be made safe there.
+    pub fn open(live: &'a Live, root: &'a Path) -> Option<Git<'a>> {
         let folder = git_folder(root)?;
         // Git would wait for ever on a FIFO in place of one of these.
         let own = ["HEAD", "config", "index", "packed-refs", "info/exclude", "info/attributes"];
@@ -94,8 +95,8 @@ impl<'a> Git<'a> {
         Some(git)
     }
 
-    fn run(&self, arguments: &[&str]) -> Option<Vec<u8>> {
-        self.live.may_start().then_some(())?;
+    /// The command for these arguments, not yet started. `None` if git is not installed.
+    pub fn command(&self, arguments: &[&str]) -> Option<Command> {
         let mut git = Command::new(find_program("git")?);
         // No GIT_DIR, GIT_TRACE or the like may point git elsewhere or make it write.
         let kept = ["PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "SUDO_UID"];
@@ -108,6 +109,12 @@ impl<'a> Git<'a> {
         }
         git.env("GIT_DIR", &self.folder).env("GIT_WORK_TREE", self.root).current_dir(self.root);
         git.arg("--no-pager").args(arguments.iter().map(|word| text::to_path(word)));
+        Some(git)
+    }
+
+    fn run(&self, arguments: &[&str]) -> Option<Vec<u8>> {
+        self.live.may_start().then_some(())?;
+        let mut git = self.command(arguments)?;
         let mut child =
             git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
         let mut output = Vec::new();

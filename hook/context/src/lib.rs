@@ -22,6 +22,7 @@ use balk_judge::{Entry, Repository, ScriptFile, Survey, Tool, UnsavedWork, World
 use balk_shells::text;
 use once_cell::unsync::OnceCell;
 
+pub use git::Git;
 pub use read::read_file;
 
 /// The longest script that is read.
