@@ -152,7 +152,8 @@ impl Reader<'_> {
             reason: String::new(),
         };
         let place = self.place(at);
-        let mut own = OwnRule { rule, must_match: Vec::new(), must_not_match: Vec::new(), place };
+        let (must_match, must_not_match) = Default::default();
+        let mut own = OwnRule { rule, must_match, must_not_match, place, in_force: true };
         let mut sound = true;
         for (name, value) in fields {
             if let Err(message) = fill(&mut own, name.get_ref(), convert(value.get_ref())) {

@@ -133,12 +133,12 @@ impl Stack {
             let name = format!("rule `{}`", own.rule.id);
             let allows = own.rule.verdict == Verdict::Allow;
             if freedom == Freedom::Locked || (allows && freedom != Freedom::Any) {
-                self.refuse(&name, freedom, own.place);
-                continue;
+                self.refuse(&name, freedom, own.place.clone());
+                own.in_force = false;
             }
             let traps =
                 ["cd", "balk"].iter().any(|way_out| glob::matches(&own.rule.program, way_out));
-            if traps && !source.trusted && own.rule.verdict == Verdict::Block {
+            if traps && own.in_force && !source.trusted && own.rule.verdict == Verdict::Block {
                 own.rule.verdict = Verdict::Ask;
                 self.refuse(&format!("blocking by {name}"), Freedom::Untrusted, own.place.clone());
             }

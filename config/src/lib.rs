@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod edit;
 mod file;
 mod keys;
 mod layers;
@@ -15,9 +16,10 @@ use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use balk_judge::{CustomRule, Policy, Scope, Thresholds};
+use balk_judge::{CustomRule, Policy, Scope, Thresholds, World};
 use balk_shells::text;
 
+pub use edit::edit;
 pub use keys::Value;
 pub use paths::{PROJECT_FILE, Paths};
 pub use trust::{distrust, trust};
@@ -153,6 +155,8 @@ pub struct OwnRule {
     pub must_not_match: Vec<String>,
     /// Where it starts.
     pub place: Place,
+    /// False if a lock, or the want of trust, holds it back.
+    pub in_force: bool,
 }
 
 impl Warning {
@@ -247,6 +251,7 @@ impl Settings {
             Value::Text(word) => Some((key.strip_prefix("rules.")?.into(), file::verdict(word))),
             _ => None,
         };
+        let in_force = stack.rules.iter().filter(|own| own.in_force);
         let policy = Policy {
             profile: stack.profile(),
             thresholds: thresholds("thresholds.ask", "thresholds.block"),
@@ -255,7 +260,7 @@ impl Settings {
             protected_branches: stack.list("protect.branches").unwrap_or_default(),
             protected_contexts: stack.list("protect.contexts").unwrap_or_default(),
             rule_verdicts: stack.set.iter().filter_map(verdict).collect(),
-            custom_rules: stack.rules.iter().map(|own| own.rule.clone()).collect(),
+            custom_rules: in_force.map(|own| own.rule.clone()).collect(),
             scope: Scope {
                 paths: stack.list("agent.paths"),
                 hosts: stack.list("agent.hosts"),
@@ -318,6 +323,26 @@ impl Settings {
         Ok(plan.trim_start_matches('\u{FEFF}').split(['\n', '\r']).filter_map(step).collect())
     }
 
+    /// The policy for a `--text-only` world, whose home and working folder are made up: each
+    /// path in the real ones, of which `cwd` is the working folder, gains its twin there.
+    pub fn policy_in(&self, world: &dyn World, cwd: &Path) -> Policy {
+        let mut policy = self.policy.clone();
+        let moves = [(Some(cwd), world.cwd()), (self.paths.home.as_deref(), world.home())];
+        let lists = [&mut policy.protected_paths, &mut policy.own_paths];
+        for paths in lists.into_iter().chain(&mut policy.scope.paths) {
+            for path in paths.clone().iter().map(|path| self.stack.expand(path)) {
+                let twin = |(real, assumed): &(Option<&Path>, &str)| {
+                    Some(Path::new(assumed).join(path.strip_prefix((*real)?).ok()?))
+                };
+                let around = cwd.starts_with(&path).then(|| world.cwd().into());
+                let twins =
+                    moves.iter().filter_map(twin).chain(around).filter(|twin| *twin != path);
+                paths.extend(twins.map(|twin| decode(twin.components().as_path())));
+            }
+        }
+        policy
+    }
+
     /// One key as it stands, or why there is no such key.
     pub fn get(&self, key: &str) -> Result<Setting, String> {
         let key = key.replace(['"', '\''], "");
@@ -332,7 +357,7 @@ impl Settings {
         keys.map(|key| self.stack.setting(key)).collect()
     }
 
-    /// The user's own rules that are in force.
+    /// The user's own rules.
     pub fn own_rules(&self) -> &[OwnRule] {
         &self.stack.rules
     }

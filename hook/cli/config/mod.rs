@@ -1,0 +1,182 @@
+//! `balk config` and `balk rules`.
+
+mod rules;
+mod show;
+
+use std::fs::{self, File};
+use std::io::stdout;
+use std::path::{Path, PathBuf};
+
+use balk_config::{Layer, OwnRule, PROJECT_FILE, Paths, Settings, Source};
+use balk_context::Live;
+use balk_judge::{CustomRule, Policy, Request, TextOnly, Verdict, World, judge};
+use balk_shells::text::{self, counted, visible};
+use lexopt::{Arg, Parser, ValueExt};
+
+pub use rules::rules;
+
+use crate::failure::{Failure, Outcome};
+use crate::prompt::{self, Style, print};
+
+pub fn main(args: &mut Parser) -> Outcome {
+    let words: Vec<String> = args.raw_args()?.map(ValueExt::string).collect::<Result<_, _>>()?;
+    let flat: Vec<&str> = words.iter().map(String::as_str).collect();
+    let usage = |text: &str| Err(Failure::Usage(text.into()));
+    match flat[..] {
+        [] => show::table(&load().0),
+        ["--json"] => show::json(&load().0),
+        ["get", key] => show::value(&load().0.get(key).map_err(Failure::Usage)?),
+        ["get", ..] => usage("config get takes one key, such as thresholds.ask"),
+        ["set", key, "--default"] => set(&[(key, &[])]),
+        ["set", key, _, ..] => set(&[(key, &words[2..])]),
+        ["set", ..] => usage("config set takes a key and a value, such as: profile strict"),
+        ["path"] => {
+            let file = Paths::from_env().user_file().map_err(Failure::Failed)?;
+            print(&format!("{}\n", shown(&file))).map(|()| 0)
+        }
+        ["check"] => check(&balk_config::load(working_folder())),
+        ["trust"] => trust(false),
+        ["trust", "--yes"] => trust(true),
+        ["trust", "--remove"] => distrust(),
+        ["path" | "check" | "trust" | "--json", .., extra] => {
+            Err(Arg::Value(extra.into()).unexpected().into())
+        }
+        [other, ..] => {
+            usage(&format!("config takes get, set, path, check or trust, not `{other}`"))
+        }
+    }
+}
+
+fn working_folder() -> PathBuf {
+    text::to_path(Live::new().cwd())
+}
+
+/// The settings here and the working folder, with any warnings told on standard error.
+pub fn load() -> (Settings, PathBuf) {
+    let cwd = working_folder();
+    let settings = balk_config::load(&cwd);
+    for warning in &settings.warnings {
+        warn(&warning.to_string());
+    }
+    (settings, cwd)
+}
+
+/// Tells of a problem that does not end the command.
+pub fn warn(message: &str) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "balk: {}", visible(message));
+}
+
+/// A path that is safe to print.
+pub fn shown(path: &Path) -> String {
+    visible(&text::decode(path.as_os_str().as_encoded_bytes()))
+}
+
+/// Saves keys in the user's file; a key with no words returns to its default.
+pub fn set(changes: &[(&str, &[String])]) -> Outcome {
+    let paths = Paths::from_env();
+    let file = paths.user_file().map_err(Failure::Failed)?;
+    let folder = file.with_file_name("");
+    fs::create_dir_all(&folder).map_err(|error| Failure::of(shown(&folder), error))?;
+    // Two at once would each save over the other's key.
+    let _turn = File::open(&folder).and_then(|folder| folder.lock().map(|()| folder));
+    let (contents, settings) =
+        balk_config::edit(&paths, &working_folder(), changes).map_err(Failure::Failed)?;
+    balk_install::file::write(&file, contents.as_bytes())?;
+
+    let (key, words) = changes[0];
+    let now = settings.get(key).map_err(Failure::Failed)?;
+    let (key, value) = (&now.key, visible(&now.value.to_string()));
+    let mut report = match now.places.last().filter(|place| place.file != file) {
+        Some(place) if !words.is_empty() => format!("saved, but here {key} = {value} by {place}\n"),
+        _ => format!("{key} = {value}\n"),
+    };
+    if key == "profile" {
+        let all = settings.all();
+        for own in all.iter().filter(|one| one.key.starts_with("thresholds.")) {
+            if let Some(place) = own.places.last() {
+                report += &format!("{} stays {}, by {place}\n", own.key, own.value);
+            }
+        }
+    }
+    print(&report).map(|()| 0)
+}
+
+fn check(settings: &Settings) -> Outcome {
+    let (held, faults): (Vec<_>, Vec<_>) =
+        settings.warnings.iter().partition(|one| one.needs_trust);
+    let mut faults: Vec<String> = faults.iter().map(ToString::to_string).collect();
+    faults.extend(settings.plan_steps().err().map(|cause| visible(&cause)));
+    let mut examples = 0;
+    for own in settings.own_rules() {
+        for (lines, wanted) in [(&own.must_match, true), (&own.must_not_match, false)] {
+            examples += lines.len() as u64;
+            for line in lines.iter().filter(|line| matches(own, line) != wanted) {
+                let fault = if wanted { "does not match" } else { "must not match, but matches," };
+                let message = format!("rule `{}` {fault} `{line}`", own.rule.id);
+                faults.push(format!("{}: {}", own.place, visible(&message)));
+            }
+        }
+    }
+    print(&held.iter().map(|warning| format!("{warning}\n")).collect::<String>())?;
+    if !faults.is_empty() {
+        faults.push(format!("{} to mend", counted(faults.len() as u64, "fault")));
+        return Err(Failure::Failed(faults.join("\n")));
+    }
+    let files = counted(settings.sources.len() as u64, "file");
+    let rules = counted(settings.own_rules().len() as u64, "own rule");
+    print(&format!("ok: {files}, {rules}, {}\n", counted(examples, "example"))).map(|()| 0)
+}
+
+/// A rule that allows gives no reason, so each is tried as one that asks.
+fn matches(own: &OwnRule, command: &str) -> bool {
+    let rule = CustomRule { verdict: Verdict::Ask, ..own.rule.clone() };
+    let policy = Policy { custom_rules: vec![rule], ..Policy::default() };
+    let judgement =
+        judge(&Request { command, ..Request::default() }, &policy, &TextOnly::default());
+    judgement.reasons.iter().any(|reason| reason.rule == own.rule.id)
+}
+
+/// The project file nearest to the working folder.
+fn project(settings: &Settings) -> Result<&Source, Failure> {
+    let found = settings.sources.last().filter(|source| source.layer == Layer::Project);
+    found.ok_or_else(|| Failure::Failed(format!("no readable {PROJECT_FILE} here or above")))
+}
+
+fn trust(unasked: bool) -> Outcome {
+    let settings = balk_config::load(working_folder());
+    let source = project(&settings)?;
+    let name = shown(&source.file);
+    if source.trusted {
+        return print(&format!("{name} is already trusted\n")).map(|()| 0);
+    }
+    let mut details = format!("{name}:\n");
+    for (index, line) in text::decode(&source.contents).lines().enumerate() {
+        details += &format!("{:>4}  {}\n", index + 1, visible(&line.replace('\t', " ")));
+    }
+    for warning in settings.warnings.iter().filter(|warning| warning.place.file == source.file) {
+        let message = format!("line {}: {}", warning.place.line, warning.message);
+        details += &Style::of(&stdout()).message(&message);
+    }
+    let confirmed = || {
+        prompt::confirm(&details, "Trust it, and let it loosen your settings?").map_err(|_| {
+            Failure::Failed(
+                "there is no terminal to confirm on; read the file, then add --yes".into(),
+            )
+        })
+    };
+    if !unasked && !confirmed()? {
+        return Ok(1);
+    }
+    // The bytes that were shown, not whatever the file holds by now.
+    balk_config::trust(&settings.paths, &source.file, &source.contents).map_err(Failure::Failed)?;
+    print(&format!("trusted {name}, until it is edited or moved\n")).map(|()| 0)
+}
+
+fn distrust() -> Outcome {
+    let settings = balk_config::load(working_folder());
+    let file = &project(&settings)?.file;
+    let was = balk_config::distrust(&settings.paths, file).map_err(Failure::Failed)?;
+    let state = if was { "is no longer" } else { "was not" };
+    print(&format!("{} {state} trusted\n", shown(file))).map(|()| 0)
+}

@@ -1,0 +1,60 @@
+//! `balk rules`: every rule, and the verdict that the settings fix for it.
+
+use balk_judge::Verdict;
+use balk_shells::text::visible;
+use lexopt::{Arg, Parser};
+use serde::Serialize;
+
+use crate::failure::Outcome;
+use crate::prompt::print;
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    id: &'a str,
+    summary: &'a str,
+    /// `None` where the risk and the thresholds decide.
+    verdict: Option<Verdict>,
+    built_in: bool,
+}
+
+pub fn rules(args: &mut Parser) -> Outcome {
+    let mut json = false;
+    while let Some(argument) = args.next()? {
+        match argument {
+            Arg::Long("json") => json = true,
+            other => return Err(other.unexpected().into()),
+        }
+    }
+    let policy = super::load().0.policy;
+    let fixed = |id| policy.rule_verdicts.iter().find(|(rule, _)| rule == id).map(|rule| rule.1);
+    let mut listed: Vec<Listed> = balk_judge::rules()
+        .map(|rule| Listed {
+            id: rule.id,
+            summary: rule.summary,
+            verdict: fixed(rule.id),
+            built_in: true,
+        })
+        .collect();
+    listed.sort_by_key(|rule| rule.id);
+    listed.extend(policy.custom_rules.iter().map(|own| Listed {
+        id: &own.id,
+        summary: &own.reason,
+        verdict: Some(own.verdict),
+        built_in: false,
+    }));
+    let width = listed.iter().map(|rule| rule.id.len()).max().unwrap_or(0).min(32);
+    let line = |rule: &Listed| {
+        if json {
+            return serde_json::json!(rule).to_string() + "\n";
+        }
+        let kind = if rule.built_in { "set to" } else { "own rule:" };
+        let fixed = rule.verdict.map(|verdict| format!("  [{kind} {}]", verdict.name()));
+        format!(
+            "{:width$}  {}{}\n",
+            visible(rule.id),
+            visible(rule.summary),
+            fixed.unwrap_or_default()
+        )
+    };
+    print(&listed.iter().map(line).collect::<String>()).map(|()| 0)
+}
