@@ -11,9 +11,10 @@ use std::path::Path;
 use balk_config::{LogLevel, Settings};
 use balk_context::Live;
 use balk_judge::{Judgement, Request, Verdict, World};
-use balk_ledger::grants::Term;
 use balk_ledger::log::{self, Answer, Appended, Receipt};
 use balk_ledger::sessions::Freeze;
+use balk_ledger::snapshots::Limits;
+use balk_ledger::time::DAY;
 use balk_ledger::{Judged, Store, Who};
 use balk_shells::text;
 
@@ -71,6 +72,12 @@ impl Guard {
     pub fn log_options(&self) -> log::Options<'static> {
         let syslog = self.settings.log.syslog.then_some(Path::new(log::SYSLOG_SOCKET));
         log::Options { max_bytes: self.settings.log.max_bytes, syslog }
+    }
+
+    pub fn snapshot_limits(&self) -> Limits {
+        let undo = self.settings.undo;
+        let age = DAY * undo.max_days.min(36_500) as u32;
+        Limits { snapshot_bytes: undo.max_snapshot_bytes, store_bytes: undo.max_store_bytes, age }
     }
 
     /// Judges a command with its session's memory, and uses up a grant for it if there is one.
@@ -157,7 +164,27 @@ impl Assessment<'_> {
 
     /// Lines for the question: that a snapshot is taken first, or why not.
     pub fn snapshot_notes(&self) -> Vec<String> {
-        Vec::new()
+        let store = match self.guard.store() {
+            Ok(store) if self.guard.settings.undo.enabled => store,
+            _ => return Vec::new(),
+        };
+        store.snapshots().plan(&self.judged(), self.guard.snapshot_limits(), true).notes()
+    }
+
+    fn take_snapshot(&self, answer: Option<Answer>, outcome: &mut Conclusion) -> io::Result<()> {
+        // Files may have changed while a person was thinking, and the world remembers its answers.
+        let was_asked = matches!(answer, Some(Answer::Yes | Answer::Always));
+        let fresh = was_asked.then(|| Live::at(text::to_path(self.guard.world.cwd())));
+        let judged = Judged { world: fresh.as_ref().unwrap_or(&self.guard.world), ..self.judged() };
+        let (store, limits) = (self.guard.store()?.snapshots(), self.guard.snapshot_limits());
+        let mut plan = store.plan(&judged, limits, was_asked || !self.who.is_agent());
+        let known = if was_asked { plan.gaps().len() } else { 0 };
+        outcome.snapshot = plan.take()?;
+        outcome.warnings.extend(plan.gaps()[known..].iter().map(|gap| format!("not saved: {gap}")));
+        if outcome.snapshot.is_some() {
+            outcome.want("prune old snapshots", store.prune(limits));
+        }
+        Ok(())
     }
 
     /// Stores what follows from the answer: a code and the breaker's count if the command is
@@ -194,6 +221,12 @@ impl Assessment<'_> {
         let goes_ahead = answer.is_none_or(Answer::goes_ahead);
         if goes_ahead && self.judgement.memory.is_some() {
             outcome.need("store the session", sessions().and_then(|it| it.remember(&judged)));
+        }
+        // A person's ordinary commands are not snapshotted: they must cost nothing.
+        let is_guarded = answer.is_some() || self.who.is_agent();
+        if goes_ahead && is_guarded && guard.settings.undo.enabled {
+            let taken = self.take_snapshot(answer, &mut outcome);
+            outcome.want("take a snapshot", taken);
         }
         if self.is_logged() {
             let policy = guard.settings.policy_version();

@@ -14,6 +14,7 @@ mod prompt;
 mod run;
 mod setup;
 mod shell;
+mod table;
 mod tune;
 mod undo;
 

@@ -20,7 +20,7 @@ const COMMAND_LINES: usize = 12;
 #[derive(Debug, Clone, Copy)]
 pub struct Style {
     colour: bool,
-    width: usize,
+    pub width: usize,
 }
 
 impl Style {

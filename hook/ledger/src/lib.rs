@@ -12,6 +12,7 @@ pub mod log;
 pub mod redact;
 pub mod running;
 pub mod sessions;
+pub mod snapshots;
 pub mod time;
 
 use std::path::PathBuf;
@@ -43,6 +44,11 @@ impl Store {
     /// What each shell and agent did before, and which agents are frozen.
     pub fn sessions(&self) -> sessions::Sessions {
         sessions::Sessions { folder: self.folder.join("sessions") }
+    }
+
+    /// What `balk undo` can bring back.
+    pub fn snapshots(&self) -> snapshots::Snapshots {
+        snapshots::Snapshots { folder: self.folder.join("snapshots") }
     }
 
     /// The process groups that `balk run` has started.

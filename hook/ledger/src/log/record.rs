@@ -138,6 +138,11 @@ impl Cause {
 }
 
 impl Receipt {
+    /// Whether the command ran, or may have.
+    pub fn goes_ahead(&self) -> bool {
+        self.answer.is_none_or(Answer::goes_ahead)
+    }
+
     /// The receipt for a command, with no answer, code or snapshot yet.
     pub fn new(judged: &Judged, model: &str, policy: &str) -> Receipt {
         let (judgement, redactor) = (judged.judgement, judged.redactor());

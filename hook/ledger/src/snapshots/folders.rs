@@ -1,0 +1,116 @@
+//! Reaching a path without following any symlink, and changing what is there.
+//!
+//! Each folder is opened from the one above it, so a symlink planted even in the middle of a
+//! restore stops it. Checking the path first and then using it would leave a gap.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::{Component, Path, PathBuf};
+
+use rustix::fs::{self as at, AtFlags, FileType, Gid, Mode, OFlags, Timespec, Timestamps, Uid};
+use rustix::io::Errno;
+
+use super::item::{Item, Keep, Kind};
+
+const NOFOLLOW: AtFlags = AtFlags::SYMLINK_NOFOLLOW;
+#[cfg(target_os = "linux")]
+const SEARCH: OFlags = OFlags::PATH;
+#[cfg(not(target_os = "linux"))]
+const SEARCH: OFlags = OFlags::RDONLY;
+
+/// Remembers the last folder, since items come in order.
+#[derive(Default)]
+pub(super) struct Folders {
+    last: Option<(PathBuf, OwnedFd)>,
+}
+
+/// A name in an open folder.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    pub folder: &'a OwnedFd,
+    pub name: &'a OsStr,
+}
+
+impl Folders {
+    /// With `create`, missing folders are made.
+    pub fn reach<'a>(&'a mut self, path: &'a Path, create: bool) -> io::Result<Place<'a>> {
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+            return Err(io::ErrorKind::InvalidInput.into());
+        };
+        let last = match self.last.take().filter(|(known, _)| known == parent) {
+            Some(last) => last,
+            None => (parent.into(), descend(parent, create)?),
+        };
+        Ok(Place { folder: &self.last.insert(last).1, name })
+    }
+}
+
+fn descend(path: &Path, create: bool) -> io::Result<OwnedFd> {
+    let flags = SEARCH | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let (mut folder, mut walked) = (at::open("/", flags, Mode::empty())?, PathBuf::from("/"));
+    for component in path.strip_prefix("/").map_err(io::Error::other)?.components() {
+        let Component::Normal(name) = component else { return Err(Errno::INVAL.into()) };
+        walked.push(name);
+        let mut next = at::openat(&folder, name, flags, Mode::empty());
+        if create && matches!(next, Err(Errno::NOENT)) {
+            at::mkdirat(&folder, name, Mode::from(0o777))?;
+            next = at::openat(&folder, name, flags, Mode::empty());
+        }
+        folder = next.map_err(|error| match error {
+            Errno::LOOP | Errno::NOTDIR => {
+                let kind = if walked.is_symlink() { "a symlink" } else { "a file" };
+                let walked = super::item::decode(&walked);
+                io::Error::other(format!("{walked} is now {kind}, so nothing is written below it"))
+            }
+            other => other.into(),
+        })?;
+    }
+    Ok(folder)
+}
+
+impl Place<'_> {
+    /// The kind of what is here, if anything is.
+    pub fn kind(self) -> io::Result<Option<FileType>> {
+        match at::statat(self.folder, self.name, NOFOLLOW) {
+            Err(Errno::NOENT) => Ok(None),
+            found => Ok(Some(FileType::from_raw_mode(found?.st_mode))),
+        }
+    }
+
+    pub fn open(self, flags: OFlags) -> io::Result<File> {
+        let flags = flags | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        Ok(at::openat(self.folder, self.name, flags, Mode::from(0o600))?.into())
+    }
+
+    pub fn set_mode(self, mode: u32) -> io::Result<()> {
+        let mode = Mode::from_raw_mode(mode as _);
+        match self.open(OFlags::RDONLY) {
+            // Linux has no chmod that refuses a symlink. The open has just shown this is none.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                Ok(at::chmodat(self.folder, self.name, mode, AtFlags::empty())?)
+            }
+            file => Ok(at::fchmod(file?, mode)?),
+        }
+    }
+
+    /// Gives what is here the item's mode and times, and its owner as far as we may.
+    pub fn dress(self, item: &Item) -> io::Result<()> {
+        let (user, group) = (Uid::from_raw(item.owner.0), Gid::from_raw(item.owner.1));
+        let owned = at::chownat(self.folder, self.name, Some(user), Some(group), NOFOLLOW).is_ok();
+        if !matches!(item.kind, Kind::Symlink(_)) {
+            // Set-id bits would mean something else under another owner.
+            self.set_mode(if owned { item.mode } else { item.mode & 0o1777 })?;
+        }
+        if item.keep != Keep::Permissions {
+            let time = |(tv_sec, nanos): (i64, i64)| Timespec { tv_sec, tv_nsec: nanos as _ };
+            let times = Timestamps {
+                last_access: time(item.accessed),
+                last_modification: time(item.modified),
+            };
+            at::utimensat(self.folder, self.name, &times, NOFOLLOW)?;
+        }
+        Ok(())
+    }
+}
