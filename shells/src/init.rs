@@ -1,1 +1,138 @@
-//! The scripts that hook balk into each shell.
+//! The scripts that hook balk into each shell, and the request that they send.
+//!
+//! A request is a version line, fields, an empty line and then the command, raw and to the end,
+//! so that nothing in a command can pose as a field. A field's further lines start with a space.
+//! Running shells keep their script across an upgrade, so fields may be added and never changed.
+
+use crate::Dialect;
+
+/// The exit code of `balk hook SHELL` for a line that must not run. No crash gives these codes.
+pub const STOP: u8 = 20;
+/// The exit code for a line that goes back to the editor.
+pub const EDIT: u8 = 21;
+/// The exit code for a command that is unfinished, and so must be sent again.
+pub const UNFINISHED: u8 = 22;
+
+/// The hook for a shell, which calls the binary at this absolute path.
+pub fn script(dialect: Dialect, binary: &str) -> String {
+    let template = match dialect {
+        Dialect::Bash => include_str!("../init/balk.bash"),
+        Dialect::Zsh => include_str!("../init/balk.zsh"),
+        Dialect::Fish => include_str!("../init/balk.fish"),
+        Dialect::Nu => include_str!("../init/balk.nu"),
+    };
+    template.replace("@BALK@", &literal(dialect, binary))
+}
+
+/// One word of a dialect that means exactly `text`.
+pub fn literal(dialect: Dialect, text: &str) -> String {
+    match dialect {
+        // Not '\'', since zsh's RC_QUOTES reads two quotes in a row as one.
+        Dialect::Bash | Dialect::Zsh => format!("'{}'", text.replace('\'', r#"'"'"'"#)),
+        Dialect::Fish => format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'")),
+        Dialect::Nu => format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"")),
+    }
+}
+
+/// Where a line is when the shell sends it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Stage {
+    /// In bash's editor, one line at a time: nothing runs until the command is complete.
+    Line,
+    /// In bash's editor, several lines at once: the first may run though the last is unfinished.
+    Paste,
+    /// In the editor of fish or nushell, with the cursor still on it.
+    Buffer,
+    /// Parsed by zsh, which can still put it back.
+    Parsed,
+    /// Past the editor for good.
+    #[default]
+    Submitted,
+}
+
+/// What a shell sends for one Enter.
+#[derive(Debug, Default, PartialEq)]
+pub struct Submission {
+    /// The line.
+    pub command: String,
+    /// Where the line is.
+    pub stage: Stage,
+    /// Names the shell process.
+    pub session: String,
+    /// The exit status of the line before, if that ran.
+    pub status: Option<i32>,
+    /// Names and what they stand for.
+    pub aliases: Vec<(String, String)>,
+    /// The source of each function.
+    pub functions: Vec<String>,
+    /// Names and values. An unset variable is empty.
+    pub variables: Vec<(String, String)>,
+}
+
+impl Submission {
+    /// Reads a request. Text without a version line is a bare command.
+    pub fn read(request: &str) -> Result<Submission, &'static str> {
+        let request = request.strip_suffix('\n').unwrap_or(request);
+        let version = request.split_once('\n').and_then(|(first, _)| first.strip_prefix("balk "));
+        let (fields, command) = match version.and_then(|version| version.parse::<u32>().ok()) {
+            None => ("", request),
+            Some(1) => request.split_once("\n\n").ok_or("the shell's request is cut short")?,
+            Some(_) => return Err("this shell's hook is newer than balk: start a new shell"),
+        };
+        let mut submission = Submission { command: command.into(), ..Submission::default() };
+        let mut lines = fields.split('\n').peekable();
+        while let Some(line) = lines.next() {
+            let (kind, first) = line.split_once(' ').unwrap_or((line, ""));
+            let mut value = first.to_string();
+            while let Some(more) = lines.next_if(|line| line.starts_with(' ')) {
+                value.extend(["\n", &more[1..]]);
+            }
+            submission.take(kind, value);
+        }
+        Ok(submission)
+    }
+
+    fn take(&mut self, kind: &str, value: String) {
+        let pair = || value.split_once('=').map(|(name, text)| (name.into(), text.into()));
+        match (kind, value.as_str()) {
+            ("stage", "line") => self.stage = Stage::Line,
+            ("stage", "paste") => self.stage = Stage::Paste,
+            ("stage", "buffer") => self.stage = Stage::Buffer,
+            ("stage", "parsed") => self.stage = Stage::Parsed,
+            ("session", _) => self.session = value,
+            ("status", _) => self.status = value.parse().ok(),
+            ("alias", _) => self.aliases.extend(pair()),
+            ("function", _) => self.functions.extend(pair().map(|(_, source)| source)),
+            ("variable", _) => self.variables.extend(pair()),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_1_request_is_read() {
+        let request = "balk 1\nsession bash-1-2\nstatus 3\nstage line\nalias ll=ls -l\nlater field\n\
+                       function f=f() {\n \n }\nvariable a=\n\nll\n\nalias x=y\n";
+        let expected = Submission {
+            command: "ll\n\nalias x=y".into(),
+            stage: Stage::Line,
+            session: "bash-1-2".into(),
+            status: Some(3),
+            aliases: vec![("ll".into(), "ls -l".into())],
+            functions: vec!["f() {\n\n}".into()],
+            variables: vec![("a".into(), String::new())],
+        };
+        assert_eq!(Submission::read(request), Ok(expected));
+    }
+
+    #[test]
+    fn other_requests_are_bare_or_refused() {
+        assert_eq!(Submission::read("balk log\nls\n").unwrap().command, "balk log\nls");
+        assert!(Submission::read("balk 2\n\nls\n").unwrap_err().contains("newer"));
+        assert!(Submission::read("balk 1\nsession x").unwrap_err().contains("cut short"));
+    }
+}

@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::os::unix::process::CommandExt;
+use std::os::fd::AsRawFd;
 use std::process::{Child, Command};
-use std::ptr::null_mut;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
+
+use balk_install::pty;
 
 /// Long enough for a machine that is busy with other work.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -45,26 +45,8 @@ impl Pty {
         Pty::with_width(command, 100)
     }
 
-    pub fn with_width(mut command: Command, columns: u16) -> Pty {
-        let mut size = libc::winsize { ws_row: ROWS, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
-        let (mut master, mut slave) = (0, 0);
-        // SAFETY: openpty hands over two new descriptors, and ioctl is safe after a fork.
-        let (master, slave) = unsafe {
-            let opened =
-                libc::openpty(&mut master, &mut slave, null_mut(), null_mut(), &raw mut size);
-            assert_eq!(opened, 0, "no pseudo-terminal");
-            libc::fcntl(master, libc::F_SETFD, libc::FD_CLOEXEC);
-            libc::fcntl(slave, libc::F_SETFD, libc::FD_CLOEXEC);
-            command.pre_exec(|| {
-                // A background job, as a test run may be, passes these on as ignored.
-                libc::signal(libc::SIGINT, libc::SIG_DFL);
-                libc::signal(libc::SIGHUP, libc::SIG_DFL);
-                Ok(_ = libc::ioctl(0, libc::TIOCSCTTY as _, 0))
-            });
-            (File::from_raw_fd(master), File::from_raw_fd(slave))
-        };
-        command.stdin(slave.try_clone().unwrap()).stdout(slave.try_clone().unwrap()).stderr(slave);
-        let child = command.spawn().unwrap();
+    pub fn with_width(command: Command, columns: u16) -> Pty {
+        let (master, child) = pty::spawn(command, ROWS, columns).unwrap();
         let parser = vt100::Parser::new(ROWS, columns, 0);
         let display = Arc::new((Mutex::new(Display { parser, raw: Vec::new() }), Condvar::new()));
         let (reader, shared) = (master.try_clone().unwrap(), display.clone());
@@ -159,12 +141,7 @@ fn emulate(mut master: File, shared: &(Mutex<Display>, Condvar)) {
         for piece in buffer[..count].split_inclusive(|byte| matches!(byte, b'n' | b'c')) {
             display.parser.process(piece);
             display.raw.extend(piece);
-            if display.raw.ends_with(b"\x1b[6n") {
-                let (row, column) = display.parser.screen().cursor_position();
-                replies += &format!("\x1b[{};{}R", row + 1, column + 1);
-            } else if display.raw.ends_with(b"\x1b[c") || display.raw.ends_with(b"\x1b[0c") {
-                replies += "\x1b[?62c";
-            }
+            replies.extend(pty::reply(&display.raw, display.parser.screen().cursor_position()));
         }
         let _ = master.write_all(replies.as_bytes());
         drop(display);

@@ -1,0 +1,253 @@
+//! Hooking shells through their start-up files.
+
+mod lines;
+mod probe;
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs, io};
+
+use balk_shells::{Dialect, init, text};
+
+use crate::{binary, file, on_path};
+use lines::Kind;
+pub use probe::{PROBE, PROBE_STOPPED, Proof, prove};
+
+/// The first line of a file that is wholly balk's.
+const OWN_FILE: &str = "# Written by balk install, which replaces it; balk uninstall removes it.\n";
+
+/// The oldest release of each shell that can stop a line.
+pub fn oldest_release(shell: Dialect) -> [u32; 2] {
+    match shell {
+        Dialect::Bash => [4, 4],
+        Dialect::Zsh => [5, 0],
+        Dialect::Fish => [3, 4],
+        Dialect::Nu => [0, 107],
+    }
+}
+
+/// A shell's program: the login shell if it is of this kind, or the one on the PATH.
+pub fn program(shell: Dialect) -> Option<PathBuf> {
+    let login = env::var_os("SHELL").map(PathBuf::from);
+    login.filter(|path| path.ends_with(shell.name()) && path.is_file()).or(on_path(shell.name()))
+}
+
+/// A shell program's major and minor release.
+pub fn release(program: &Path) -> Option<[u32; 2]> {
+    let said = output(Command::new(program).arg("--version"))?;
+    let mut numbers = said.split(|c: char| !c.is_ascii_digit()).filter_map(|n| n.parse().ok());
+    Some([numbers.next()?, numbers.next()?])
+}
+
+fn output(command: &mut Command) -> Option<String> {
+    let output = command.stdin(Stdio::null()).output().ok()?;
+    Some(text::decode(&output.stdout).into())
+}
+
+/// A file as it is and as it should be. `None` is no file.
+pub struct Change {
+    /// The file.
+    pub path: PathBuf,
+    old: Option<String>,
+    new: Option<String>,
+}
+
+impl Change {
+    fn of(path: PathBuf, edit: impl FnOnce(Option<&str>) -> Option<String>) -> io::Result<Change> {
+        let old = file::read(&path)?.map(|bytes| text::decode(&bytes).into_owned());
+        if old.as_ref().is_some_and(|old| old.contains('\0')) {
+            return Err(file::about(
+                &path,
+                io::Error::other("is UTF-16 or binary: save it as UTF-8"),
+            ));
+        }
+        Ok(Change { new: edit(old.as_deref()), old, path })
+    }
+
+    /// Whether the file differs from what it should be.
+    pub fn is_needed(&self) -> bool {
+        self.old != self.new
+    }
+
+    /// The line that the change adds, if it adds just one.
+    pub fn added_line(&self) -> Option<&str> {
+        let old = self.old.as_deref().unwrap_or_default();
+        let mut added = self.new.as_deref()?.lines().filter(|line| !old.contains(line));
+        added.next().filter(|_| added.next().is_none())
+    }
+
+    /// Makes the change.
+    pub fn apply(&self) -> io::Result<()> {
+        match &self.new {
+            _ if !self.is_needed() => Ok(()),
+            Some(new) => file::write(&self.path, &text::encode(new)),
+            None if self.path.is_symlink() => file::write(&self.path, b""),
+            None => fs::remove_file(&self.path).map_err(|error| file::about(&self.path, error)),
+        }
+    }
+}
+
+/// One user's start-up files.
+pub struct Startup {
+    home: PathBuf,
+    config: Option<PathBuf>,
+    binary: String,
+}
+
+impl Startup {
+    /// The files that the environment names, to be hooked to the running binary.
+    pub fn find() -> io::Result<Startup> {
+        let home = folder("HOME").ok_or_else(|| io::Error::other("HOME is not set to a folder"))?;
+        Ok(Startup { home, config: folder("XDG_CONFIG_HOME"), binary: one_line(&binary()?)? })
+    }
+
+    /// What hooks a shell.
+    pub fn install(&self, shell: Dialect) -> io::Result<Vec<Change>> {
+        let mut files = self.files(shell);
+        let balk = init::literal(shell, &self.binary);
+        let name = shell.name();
+        let lost = "echo 'balk: the program has gone, so this shell is not guarded' >&2";
+        let load = format!(
+            "if [ -x {balk} ]; then eval \"$({balk} init {name})\"; elif command -v balk >/dev/null; \
+             then eval \"$(command balk init {name})\"; else {lost}; fi"
+        );
+        let code = match shell {
+            Dialect::Bash => format!("case ${{BASH_VERSION:+$-}} in *i*) {load} ;; esac"),
+            Dialect::Zsh => load,
+            Dialect::Fish => format!(
+                "if test -x {balk}; status is-interactive; and {balk} init fish | source; \
+                 else if not status is-interactive; else if command -q balk; \
+                 command balk init fish | source; else; {lost}; end"
+            ),
+            // Nushell cannot run what a command prints.
+            Dialect::Nu => {
+                let script = OWN_FILE.to_string() + &init::script(shell, &self.binary);
+                return Ok(vec![own_file(files.remove(0), Some(script))?]);
+            }
+        };
+        let login = (shell == Dialect::Bash).then(|| self.login_file_without_bashrc()).flatten();
+        let files = [files.remove(0)].into_iter().chain(login);
+        files.map(|path| Change::of(path, |old| Some(Kind::Hook.add(old, &code)))).collect()
+    }
+
+    /// What unhooks a shell.
+    pub fn uninstall(&self, shell: Dialect) -> io::Result<Vec<Change>> {
+        let files = self.files(shell).into_iter();
+        match shell {
+            Dialect::Nu => files.map(|path| own_file(path, None)).collect(),
+            _ => files.map(|path| Change::of(path, |old| Kind::Hook.remove(old?))).collect(),
+        }
+    }
+
+    /// What guards `bash -c` and `zsh -c`, or with `wanted` false, what stops that.
+    pub fn scripts(&self, wanted: bool) -> io::Result<Vec<Change>> {
+        let bash_env = self.config().join("balk/scripts.bash");
+        let balk = init::literal(Dialect::Bash, &self.binary);
+        // The array, which no environment can hold, keeps a second file from checking again.
+        let check = |name: &str| {
+            let line = format!("{}_EXECUTION_STRING", name.to_uppercase());
+            format!(
+                "if [[ -n ${{{line}-}} && -z ${{_balk_script[2]-}} ]]; then _balk_script=(1 1 1); \
+                 for _balk_bin in {balk} balk ''; do command -v \"$_balk_bin\" >/dev/null && break; done; \
+                 if [[ -z $_balk_bin ]]; then echo 'balk: the program has gone, so this is not checked' >&2; \
+                 else \"$_balk_bin\" hook script --shell {name} <<<\"${line}\" || exit 126; fi; fi"
+            )
+        };
+        let named = one_line(&bash_env)?;
+        let export =
+            format!("; export BASH_ENV=${{BASH_ENV:-{}}}", init::literal(Dialect::Bash, &named));
+        let fish = init::literal(Dialect::Fish, &named);
+        let mut lines = vec![(Dialect::Bash, self.home.join(".bashrc"), check("bash") + &export)];
+        let zsh = self.zsh_folders().into_iter().map(|folder| folder.join(".zshenv"));
+        lines.extend(zsh.map(|file| (Dialect::Zsh, file, check("zsh") + &export)));
+        let fish = format!("set -q BASH_ENV; or set -gx BASH_ENV {fish}");
+        lines.push((Dialect::Fish, self.files(Dialect::Fish).remove(0), fish));
+
+        let nu = init::literal(Dialect::Nu, &named);
+        let nu = format!("{OWN_FILE}$env.BASH_ENV = $env.BASH_ENV? | default {nu}\n");
+        let has = |shell| wanted && program(shell).is_some();
+        let nu_file = self.files(Dialect::Nu)[0].with_file_name("balk-scripts.nu");
+        let mut changes = vec![
+            own_file(bash_env, wanted.then(|| format!("{OWN_FILE}{}\n", check("bash"))))?,
+            own_file(nu_file, has(Dialect::Nu).then_some(nu))?,
+        ];
+        for (shell, path, code) in lines {
+            changes.push(Change::of(path, |old| match has(shell) {
+                true => Some(Kind::Scripts.add(old, &code)),
+                false => Kind::Scripts.remove(old?),
+            })?);
+        }
+        Ok(changes)
+    }
+
+    fn config(&self) -> PathBuf {
+        self.config.clone().unwrap_or_else(|| self.home.join(".config"))
+    }
+
+    /// The file that gets the hook, then others that may hold it.
+    fn files(&self, shell: Dialect) -> Vec<PathBuf> {
+        match shell {
+            Dialect::Bash => [".bashrc", ".bash_profile", ".bash_login", ".profile"]
+                .map(|name| self.home.join(name))
+                .into(),
+            Dialect::Zsh => self.zsh_folders().iter().map(|folder| folder.join(".zshrc")).collect(),
+            Dialect::Fish => vec![self.config().join("fish/config.fish")],
+            Dialect::Nu if cfg!(target_os = "macos") && self.config.is_none() => {
+                vec![self.home.join("Library/Application Support/nushell/autoload/balk.nu")]
+            }
+            Dialect::Nu => vec![self.config().join("nushell/autoload/balk.nu")],
+        }
+    }
+
+    /// A login shell, as tmux, ssh and macOS start, reads `.bashrc` only if told to.
+    fn login_file_without_bashrc(&self) -> Option<PathBuf> {
+        let files = self.files(Dialect::Bash);
+        let login = files[1..].iter().find(|path| path.exists()).unwrap_or(&files[3]);
+        let text = file::read(login).ok().flatten().unwrap_or_default();
+        let text = text::decode(&text);
+        let reads = text.lines().any(|l| l.contains(".bashrc") && !l.trim_start().starts_with('#'));
+        (!reads || Kind::Hook.is_in(&text)).then(|| login.clone())
+    }
+
+    /// Where zsh looks, then the home folder. ZDOTDIR is often set in `.zshenv`, so zsh is asked.
+    fn zsh_folders(&self) -> Vec<PathBuf> {
+        let asked = program(Dialect::Zsh).and_then(|zsh| {
+            let said = output(Command::new(zsh).args(["-c", r#"printf '\n%s' "$ZDOTDIR""#]))?;
+            Some(text::to_path(said.rsplit_once('\n')?.1)).filter(|path| path.is_absolute())
+        });
+        let mut folders: Vec<PathBuf> = asked.or(folder("ZDOTDIR")).into_iter().collect();
+        folders.push(self.home.clone());
+        folders.dedup();
+        folders
+    }
+}
+
+fn folder(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+fn one_line(path: &Path) -> io::Result<String> {
+    let name = text::decode(path.as_os_str().as_bytes());
+    match name.contains(['\n', '\r']) {
+        true => {
+            Err(file::about(path, io::Error::other("a hook cannot name a path with a line break")))
+        }
+        false => Ok(name.into()),
+    }
+}
+
+/// A file that is wholly balk's. One of that name that the user wrote is left alone.
+fn own_file(path: PathBuf, contents: Option<String>) -> io::Result<Change> {
+    let wanted = contents.is_some();
+    let mut change = Change::of(path, |_| contents)?;
+    let is_ours =
+        |old: &str| old.trim_start_matches('\u{FEFF}').trim_start().starts_with(OWN_FILE.trim());
+    if change.old.as_deref().is_some_and(|old| !old.is_empty() && !is_ours(old)) {
+        if wanted {
+            return Err(file::about(&change.path, io::Error::other("is not balk's: move it away")));
+        }
+        change.new = change.old.clone();
+    }
+    Ok(change)
+}

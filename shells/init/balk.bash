@@ -1,0 +1,180 @@
+# balk for bash. Enter is a macro of two private keys: the first runs the gate, which binds the
+# second to accept-line or to nothing. A check in PS0 catches what does not come through the gate.
+# shellcheck shell=bash disable=SC2016
+
+_balk_aliases=
+if builtin shopt -q expand_aliases; then _balk_aliases=1; builtin shopt -u expand_aliases; fi
+_balk_bin=@BALK@
+
+_balk_field() { _balk_request+="$1 $2=${3//$'\n'/$'\n '}"$'\n'; }
+
+# Adds the variables, aliases and functions that a text names, and those that they name.
+_balk_describe() {
+  local _balk_word _balk_body IFS='$'
+  for _balk_word in $1; do
+    _balk_word=${_balk_word:0:80}
+    _balk_word=${_balk_word#[{]}
+    _balk_word=${_balk_word%%[!A-Za-z0-9_]*}
+    case $_balk_word in '' | [0-9]* | _ | IFS) continue ;; esac
+    [[ $1 == *'$'* && ! ${_balk_seen["\$$_balk_word"]} && ${!_balk_word@a} != *[aA]* ]] || continue
+    _balk_seen["\$$_balk_word"]=1
+    _balk_field variable "$_balk_word" "${!_balk_word}"
+  done
+  IFS=$' \t\n;|&()`"\''
+  for _balk_word in $1; do
+    # A wrapper around cd would hide the change of folder.
+    case $_balk_word in '' | *[!A-Za-z0-9_.:+-]* | cd | pushd | popd) continue ;; esac
+    [[ ${_balk_seen[$_balk_word]} ]] && continue
+    _balk_seen[$_balk_word]=1
+    _balk_body=${BASH_ALIASES[$_balk_word]}
+    if [[ $_balk_body ]]; then
+      _balk_field alias "$_balk_word" "$_balk_body"
+      _balk_describe "$_balk_body"
+    fi
+    if declare -F -- "$_balk_word" >/dev/null && ((_balk_functions++ < 8)); then
+      _balk_body=$(\declare -f -- "$_balk_word")
+      ((${#_balk_body} < 8192)) || continue
+      _balk_field function "$_balk_word" "$_balk_body"
+      _balk_describe "$_balk_body"
+    fi
+  done
+}
+
+# Runs in a subshell, and becomes balk.
+_balk_exec() {
+  set -f +u
+  trap - DEBUG ERR RETURN
+  local -A _balk_seen
+  local _balk_functions=0 _balk_request
+  _balk_request=$'balk 1\n'"session $_balk_session"$'\n'"status $_balk_status"$'\n'"stage $1"$'\n'
+  _balk_describe "$2"
+  # A here-string needs a temporary file, which a full disk does not give.
+  { exec "$_balk_bin" hook bash 2>&1; } <<<"$_balk_request"$'\n'"$2"
+  printf '%s\n' "$_balk_request"$'\n'"$2" | "$_balk_bin" hook bash 2>&1
+}
+
+# Returns 0 to run the text, 20 to stop it, 21 to edit it and 22 if it is unfinished.
+_balk_check() {
+  local _balk_code=0 _balk_said
+  [[ -x $_balk_bin ]] || _balk_bin=$(\type -P balk) || _balk_bin=@BALK@
+  _balk_said=$(\_balk_exec "$1" "$2") || _balk_code=$?
+  _balk_status=
+  [[ -z $_balk_said ]] || printf '%s\n' "$_balk_said" >/dev/tty
+  case $_balk_code in
+    0 | 20 | 21 | 22) return "$_balk_code" ;;
+    130) return 20 ;;
+  esac
+  printf 'balk: could not check this command (status %s); try `balk doctor`\n' "$_balk_code" >/dev/tty
+}
+
+_balk_bind() { bind -m emacs "$@"; bind -m vi-insert "$@"; bind -m vi-command "$@"; }
+_balk_then() { _balk_bind '"\C-x\C-_B0\a": '"$1"; }
+
+# $1 is the readline function that submits the line. The last argument keeps $_.
+_balk_gate() {
+  local - _balk_text _balk_stage=line _balk_code=0
+  set +eu
+  _balk_attach
+  # `read -e` shares these keys.
+  if [[ $_balk_running ]]; then _balk_then "$1"; return 0; fi
+  _balk_then '""'
+  _balk_text=$_balk_lines$READLINE_LINE
+  [[ $READLINE_LINE != *$'\n'* ]] || _balk_stage='paste'
+  [[ $_balk_text != *[![:space:]]* ]] || _balk_check "$_balk_stage" "$_balk_text" || _balk_code=$?
+  if ((_balk_code == 20 || _balk_code == 21)); then
+    # The question switched off the marking of pastes.
+    [[ $TERM == dumb || $(\bind -v) != *'enable-bracketed-paste on'* ]] || printf '\e[?2004h' >/dev/tty
+    if [[ $_balk_lines ]]; then
+      # Bash has read the earlier lines, and only the user can make it drop them safely.
+      printf '      Ctrl-C discards the earlier lines\n' >/dev/tty
+    elif ((_balk_code == 20)); then
+      [[ ! -o history ]] || builtin history -s -- "$READLINE_LINE"
+      READLINE_LINE='' READLINE_POINT=0
+    fi
+    return 0
+  fi
+  _balk_lines=$_balk_text$'\n' _balk_unchecked='' _balk_judged=$_balk_text
+  ((_balk_code == 0)) || _balk_unchecked=1 _balk_judged=
+  # History references are expanded after the gate. Where the backstop would miss the result,
+  # bash is made to return it to the editor.
+  if [[ $- == *H* && ($READLINE_LINE == '^'* || $READLINE_LINE == *'!'[![:space:]=\(\'\"]*) ]]; then
+    if [[ $_balk_text != ' '* && -z $HISTIGNORE$(\trap -p INT) ]]; then
+      _balk_unchecked=1
+    elif ! shopt -q histverify; then
+      shopt -s histverify
+      _balk_verifying=1
+    fi
+  fi
+  _balk_then "$1"
+}
+
+# Runs in a subshell after bash has parsed a command; an interrupt cancels it.
+_balk_backstop() {
+  set +eu
+  local HISTTIMEFORMAT='' _balk_text=${_balk_lines%$'\n'}
+  if [[ -o history && $_balk_text != ' '* ]]; then
+    _balk_text=$(\builtin history 1)
+    _balk_text=${_balk_text#*[0-9][ *] }
+  fi
+  [[ -z $_balk_text || $_balk_text == "$_balk_judged" ]] && return
+  _balk_check submitted "$_balk_text" || builtin kill -INT $$
+}
+
+# Stands in for edit-and-execute-command, which would skip both checks.
+_balk_edit() {
+  local _balk_file IFS=' '
+  _balk_file=$(\command mktemp "${TMPDIR:-/tmp}/bash-edit.XXXXXX") || return 0
+  printf '%s\n' "$READLINE_LINE" >|"$_balk_file"
+  eval "${VISUAL:-${EDITOR:-vi}}"' "$_balk_file"' && READLINE_LINE=$(<"$_balk_file")
+  READLINE_POINT=${#READLINE_LINE}
+  command rm -f -- "$_balk_file"
+}
+
+_balk_reset() {
+  [[ -z ${_balk_verifying-} ]] || shopt -u histverify
+  _balk_lines='' _balk_judged='' _balk_verifying='' _balk_unchecked=1
+  unset _balk_running
+}
+
+_balk_prompt() {
+  local _balk_code=$?
+  [[ ${FUNCNAME[1]-} != starship_precmd ]] || _balk_code=${STARSHIP_CMD_STATUS:-$_balk_code}
+  [[ -z ${_balk_running-} || -z ${_balk_lines-} ]] || _balk_status=$_balk_code
+  _balk_reset
+  [[ -o errexit ]] || return "$_balk_code"
+}
+
+# Another script may overwrite either variable at any time. Both additions expand to nothing
+# in a child shell that inherits them.
+_balk_attach() {
+  local _balk_mark='${_balk_unchecked:+$(_balk_backstop)}${_balk_none[_balk_running=1]-}'
+  if shopt -q promptvars && [[ ${PS0-} != *"$_balk_mark"* ]]; then PS0=$_balk_mark${PS0-}; fi
+  local _balk_hooks="${PROMPT_COMMAND[*]-} ${STARSHIP_PROMPT_COMMAND-} ${_PRESERVED_PROMPT_COMMAND-}"
+  [[ $_balk_hooks != *_balk_prompt* ]] || return 0
+  _balk_reset
+  printf -v PROMPT_COMMAND '%s\n%s' '${_balk_none[1]+_balk_prompt}' "${PROMPT_COMMAND-}" || :
+}
+
+_balk_load() {
+  [[ ${_balk_session-} == "bash-$$-"* ]] || printf -v _balk_session 'bash-%s-%(%s)T' $$ -1
+  # An array cannot be inherited. Its empty element lets PS0 assign without printing.
+  _balk_none=('' '') _balk_status=${_balk_status-}
+  _balk_attach
+  _balk_bind -x '"\C-x\C-_B1\a": { _balk_gate accept-line "$_"; } 2>/dev/null'
+  _balk_bind '"\C-m": "\C-x\C-_B1\a\C-x\C-_B0\a"'
+  _balk_bind '"\C-j": "\C-x\C-_B1\a\C-x\C-_B0\a"'
+  _balk_then '""'
+  bind -m emacs -x '"\C-x\C-_B2\a": { _balk_gate operate-and-get-next "$_"; } 2>/dev/null'
+  bind -m emacs '"\C-o": "\C-x\C-_B2\a\C-x\C-_B0\a"'
+  bind -m emacs -x '"\C-x\C-e": _balk_edit'
+  bind -m vi-command -x '"v": _balk_edit'
+}
+
+if [[ $- != *i* ]]; then
+  :
+elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 404)); then
+  printf 'balk: bash %s is too old to be guarded; 4.4 or later is needed\n' "$BASH_VERSION" >&2
+else
+  _balk_load 2>/dev/null
+fi
+[[ -z $_balk_aliases ]] || builtin shopt -s expand_aliases

@@ -1,0 +1,75 @@
+# balk for zsh. preexec sees the whole parsed command, whichever key or plugin submitted it, with
+# history references and aliases filled in. An error of one kind there cancels the command.
+
+typeset -g _balk_bin=@BALK@
+
+_balk_field() { _balk_request+="$1 $2=${3//$'\n'/$'\n' }"$'\n' }
+
+# Adds the variables and functions that a text names, and those that they name.
+_balk_describe() {
+  local _balk_word _balk_body
+  for _balk_word in ${(u)${${${(s:$:)${:-.$1}}#\{}%%[^A-Za-z0-9_]*}}; do
+    [[ $_balk_word != ([0-9]*|_|IFS) && ${(Pt)_balk_word} != (array|association)* ]] || continue
+    _balk_field variable $_balk_word "${(P)_balk_word}"
+  done
+  for _balk_word in ${(u)${=1//[\;|&()\`\"\']/ }}; do
+    # A wrapper around cd would hide the change of folder.
+    [[ $_balk_word != (cd|pushd|popd|*=*) ]] && (( $+functions[$_balk_word] )) || continue
+    (( ! $_balk_seen[(Ie)$_balk_word] && $#_balk_seen < 8 )) || continue
+    _balk_seen+=($_balk_word)
+    _balk_body=$functions[$_balk_word]
+    [[ $#_balk_body -lt 8192 && $_balk_body != 'builtin autoload -X'* ]] || continue
+    _balk_field function $_balk_word "$_balk_word() {"$'\n'$_balk_body$'\n}'
+    _balk_describe $_balk_body
+  done
+}
+
+_balk_preexec() {
+  emulate -L zsh
+  local -a _balk_seen
+  local _balk_said _balk_stop _balk_code=0
+  local _balk_request=$'balk 1\n'"session $_balk_session"$'\n'"status $_balk_status"$'\n'
+  [[ -n $3 ]] || return 0
+  [[ -x $_balk_bin ]] || _balk_bin=${$(whence -p balk):-$_balk_bin}
+  _balk_describe $3
+  _balk_request+=$'stage parsed\n\n'$3
+  _balk_said=$(exec 2>&1; exec $_balk_bin hook zsh <<<$_balk_request) || _balk_code=$?
+  if (( _balk_code == 1 )); then
+    # A here-string needs a temporary file, which a full disk does not give.
+    _balk_code=0
+    _balk_said=$(print -r -- $_balk_request | $_balk_bin hook zsh 2>&1) || _balk_code=$?
+  fi
+  _balk_status=
+  [[ -z $_balk_said ]] || print -ru2 -- $_balk_said
+  case $_balk_code in
+    0) _balk_ran=1; return 0 ;;
+    20 | 130) ;;
+    21) print -rz -- ${1:-$3} ;;
+    *) print -ru2 -- "balk: could not check this command (status $_balk_code); try \`balk doctor\`"
+       return 0 ;;
+  esac
+  { : ${_balk_stop:?} } 2>/dev/null
+}
+
+_balk_precmd() {
+  local _balk_code=$?
+  emulate -L zsh
+  [[ -z $_balk_ran ]] || _balk_status=$_balk_code
+  _balk_ran=
+  # An error in an earlier hook would skip ours, so ours goes first.
+  preexec_functions=(_balk_preexec ${preexec_functions:#_balk_preexec})
+}
+
+() {
+  emulate -L zsh
+  [[ -o interactive ]] || return 0
+  if [[ $ZSH_VERSION == [0-4].* ]]; then
+    print -ru2 -- "balk: zsh $ZSH_VERSION is too old to be guarded; 5.0 or later is needed"
+    return 0
+  fi
+  [[ $_balk_session == zsh-$$-* ]] || typeset -g _balk_session=zsh-$$-${(%):-%D{%s}}
+  typeset -g _balk_status _balk_ran
+  typeset -ga precmd_functions preexec_functions
+  precmd_functions=(_balk_precmd ${precmd_functions:#_balk_precmd})
+  preexec_functions=(_balk_preexec ${preexec_functions:#_balk_preexec})
+}
