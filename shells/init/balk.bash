@@ -46,25 +46,24 @@ _balk_exec() {
   trap - DEBUG ERR RETURN
   local -A _balk_seen
   local _balk_functions=0 _balk_request
-  _balk_request=$'balk 1\n'"session $_balk_session"$'\n'"status $_balk_status"$'\n'"stage $1"$'\n'
+  _balk_request=$'balk 1\n'"session $_balk_session"$'\n'"memo ${_balk_reply%% *}"$'\n'"stage $1"$'\n'
   _balk_describe "$2"
   # A here-string needs a temporary file, which a full disk does not give.
-  { exec "$_balk_bin" hook bash 2>&1; } <<<"$_balk_request"$'\n'"$2"
-  printf '%s\n' "$_balk_request"$'\n'"$2" | "$_balk_bin" hook bash 2>&1
+  { exec "$_balk_bin" hook bash 2>&9 9>&-; } <<<"$_balk_request"$'\n'"$2"
+  printf '%s\n' "$_balk_request"$'\n'"$2" | "$_balk_bin" hook bash 2>&9
 }
 
 # Returns 0 to run the text, 20 to stop it, 21 to edit it and 22 if it is unfinished.
+# Descriptor 9 is standard error, which is otherwise closed off to hide `set -x`.
 _balk_check() {
-  local _balk_code=0 _balk_said
+  local _balk_code=0
   [[ -x $_balk_bin ]] || _balk_bin=$(\type -P balk) || _balk_bin=@BALK@
-  _balk_said=$(\_balk_exec "$1" "$2") || _balk_code=$?
-  _balk_status=
-  [[ -z $_balk_said ]] || printf '%s\n' "$_balk_said" >/dev/tty
+  _balk_reply=$(\_balk_exec "$1" "$2") || _balk_code=$?
   case $_balk_code in
     0 | 20 | 21 | 22) return "$_balk_code" ;;
     130) return 20 ;;
   esac
-  printf 'balk: could not check this command (status %s); try `balk doctor`\n' "$_balk_code" >/dev/tty
+  printf 'balk: could not check this command (status %s); try `balk doctor`\n' "$_balk_code" >&9
 }
 
 _balk_bind() { bind -m emacs "$@"; bind -m vi-insert "$@"; bind -m vi-command "$@"; }
@@ -83,10 +82,10 @@ _balk_gate() {
   [[ $_balk_text != *[![:space:]]* ]] || _balk_check "$_balk_stage" "$_balk_text" || _balk_code=$?
   if ((_balk_code == 20 || _balk_code == 21)); then
     # The question switched off the marking of pastes.
-    [[ $TERM == dumb || $(\bind -v) != *'enable-bracketed-paste on'* ]] || printf '\e[?2004h' >/dev/tty
+    [[ $TERM == dumb || $(\bind -v) != *'enable-bracketed-paste on'* ]] || printf '\e[?2004h' >&9
     if [[ $_balk_lines ]]; then
       # Bash has read the earlier lines, and only the user can make it drop them safely.
-      printf '      Ctrl-C discards the earlier lines\n' >/dev/tty
+      printf '      Ctrl-C discards the earlier lines\n' >&9
     elif ((_balk_code == 20)); then
       [[ ! -o history ]] || builtin history -s -- "$READLINE_LINE"
       READLINE_LINE='' READLINE_POINT=0
@@ -137,9 +136,12 @@ _balk_reset() {
 }
 
 _balk_prompt() {
-  local _balk_code=$?
+  local _balk_code=$? _balk_receipt=${_balk_reply#* }
   [[ ${FUNCNAME[1]-} != starship_precmd ]] || _balk_code=${STARSHIP_CMD_STATUS:-$_balk_code}
-  [[ -z ${_balk_running-} || -z ${_balk_lines-} ]] || _balk_status=$_balk_code
+  if [[ ${_balk_running-} && $_balk_receipt == *' '* ]]; then
+    printf '%s %s\n' "${_balk_receipt%% *}" "$_balk_code" 2>/dev/null >>"${_balk_receipt#* }" || :
+  fi
+  _balk_reply=${_balk_reply%% *}
   _balk_reset
   [[ -o errexit ]] || return "$_balk_code"
 }
@@ -147,7 +149,7 @@ _balk_prompt() {
 # Another script may overwrite either variable at any time. Both additions expand to nothing
 # in a child shell that inherits them.
 _balk_attach() {
-  local _balk_mark='${_balk_unchecked:+$(_balk_backstop)}${_balk_none[_balk_running=1]-}'
+  local _balk_mark='${_balk_unchecked:+$(_balk_backstop 9>&2 2>/dev/null)}${_balk_none[_balk_running=1]-}'
   if shopt -q promptvars && [[ ${PS0-} != *"$_balk_mark"* ]]; then PS0=$_balk_mark${PS0-}; fi
   local _balk_hooks="${PROMPT_COMMAND[*]-} ${STARSHIP_PROMPT_COMMAND-} ${_PRESERVED_PROMPT_COMMAND-}"
   [[ $_balk_hooks != *_balk_prompt* ]] || return 0
@@ -158,13 +160,13 @@ _balk_attach() {
 _balk_load() {
   [[ ${_balk_session-} == "bash-$$-"* ]] || printf -v _balk_session 'bash-%s-%(%s)T' $$ -1
   # An array cannot be inherited. Its empty element lets PS0 assign without printing.
-  _balk_none=('' '') _balk_status=${_balk_status-}
+  _balk_none=('' '') _balk_reply=${_balk_reply-}
   _balk_attach
-  _balk_bind -x '"\C-x\C-_B1\a": { _balk_gate accept-line "$_"; } 2>/dev/null'
+  _balk_bind -x '"\C-x\C-_B1\a": { _balk_gate accept-line "$_"; } 9>&2 2>/dev/null'
   _balk_bind '"\C-m": "\C-x\C-_B1\a\C-x\C-_B0\a"'
   _balk_bind '"\C-j": "\C-x\C-_B1\a\C-x\C-_B0\a"'
   _balk_then '""'
-  bind -m emacs -x '"\C-x\C-_B2\a": { _balk_gate operate-and-get-next "$_"; } 2>/dev/null'
+  bind -m emacs -x '"\C-x\C-_B2\a": { _balk_gate operate-and-get-next "$_"; } 9>&2 2>/dev/null'
   bind -m emacs '"\C-o": "\C-x\C-_B2\a\C-x\C-_B0\a"'
   bind -m emacs -x '"\C-x\C-e": _balk_edit'
   bind -m vi-command -x '"v": _balk_edit'

@@ -56,34 +56,33 @@ function _balk_gate -S
         builtin commandline -f execute
         return
     end
-    set -l _balk_request 'balk 1' "session $_balk_session" "status $_balk_status" 'stage buffer'
+    set -l _balk_request 'balk 1' "session $_balk_session" "memo $_balk_memo" 'stage buffer'
     set -l _balk_seen
-    set -g _balk_status
     set -q _balk_fish3; and _balk_abbreviation
     _balk_describe $_balk_line
     test -x $_balk_bin; or set -g _balk_bin (command -s balk; or printf '%s\n' $_balk_bin)
     set -l _balk_code 127
     if test -x $_balk_bin
-        printf '%s\n' $_balk_request '' $_balk_line | $_balk_bin hook fish
-        set _balk_code $status
+        printf '%s\n' $_balk_request '' $_balk_line | $_balk_bin hook fish | read -g -d ' ' _balk_memo _balk_receipt _balk_exits
+        set _balk_code $pipestatus[2]
+    end
+    if test $_balk_code -ne 0
+        contains $_balk_code 20 21 23 130
+        or printf '\nbalk: could not check this command (status %s); try `balk doctor`\n' $_balk_code >&2
+        # fish redraws upwards from the cursor, so what was printed needs room below it.
+        string repeat -N -n (math (count (fish_prompt 2>/dev/null)) + (builtin commandline -L) - 2) \n 2>/dev/null
+        # The question switched off the marking of pastes.
+        functions -q __fish_enable_bracketed_paste; and __fish_enable_bracketed_paste
+        builtin commandline -f repaint
     end
     switch $_balk_code
-        case 0
-            builtin commandline -f execute
-            return
         case 20 130
-            set -q _balk_fish3; or test -n "$fish_private_mode"; or string match -q ' *' -- $_balk_line
-            or builtin history append -- $_balk_line
+            set -q _balk_fish3; or string match -q ' *' -- $_balk_line; or builtin history append -- $_balk_line
             builtin commandline -r ''
         case 21
         case '*'
-            printf '\nbalk: could not check this command (status %s); try `balk doctor`\n' $_balk_code >&2
             builtin commandline -f execute
-            return
     end
-    # The question switched off the marking of pastes.
-    functions -q __fish_enable_bracketed_paste; and __fish_enable_bracketed_paste
-    builtin commandline -f repaint
 end
 
 function _balk_load
@@ -96,8 +95,9 @@ function _balk_load
     end
 
     function _balk_after --on-event fish_postexec
-        set -g _balk_status $status
-        set -e _balk_running
+        set -l code $status
+        test -n "$_balk_receipt" -a -w "$_balk_exits"; and echo $_balk_receipt $code 2>/dev/null >>$_balk_exits
+        set -e _balk_running _balk_receipt
         # The command may have bound a key, or loaded a file that does.
         string match -qr 'bind|source|^\s*\. ' -- $argv[1]; and _balk_bind
     end

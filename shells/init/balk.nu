@@ -53,14 +53,14 @@ def --env _balk_gate [variables: closure] {
     return false
   }
   let fields = try { _balk_describe $line $variables } catch { '' }
-  let request = $"balk 1\nsession ($env._balk_session)\nstatus ($env._balk_status?)\nstage buffer\n($fields)\n($line)\n"
-  $env._balk_status = null
+  let request = $"balk 1\nsession ($env._balk_session)\nmemo ($env._balk_reply?.0?)\nstage buffer\n($fields)\n($line)\n"
   let installed = @BALK@
   let balk = if ($installed | path exists) { $installed } else { 'balk' }
-  let reply = try { $request | run-external $balk hook nu | complete } catch { {exit_code: 127, stderr: ''} }
+  let reply = try { $request | run-external $balk hook nu | complete } catch { {exit_code: 127, stdout: '', stderr: ''} }
+  $env._balk_reply = try { $reply.stdout | str trim --right --char "\n" | split row --number 3 ' ' }
   if $reply.stderr != '' { print --stderr --no-newline $"\n($reply.stderr)" }
   match $reply.exit_code {
-    0 => true
+    0 | 23 => true
     20 | 130 | -2 => { commandline edit --replace ''; false }
     21 => false
     _ => {
@@ -90,7 +90,10 @@ def --env _balk_load [] {
     $env._balk_ran = (commandline) != $gate
   }
   $env.config.hooks.pre_prompt = $env.config.hooks.pre_prompt | prepend {||
-    if $env._balk_ran? == true { $env._balk_status = $env.LAST_EXIT_CODE }
+    if $env._balk_ran? == true and $env._balk_reply?.2? != null {
+      try { $"($env._balk_reply.1) ($env.LAST_EXIT_CODE)\n" | save --raw --append $env._balk_reply.2 }
+      $env._balk_reply = [$env._balk_reply.0]
+    }
     $env._balk_ran = null
   }
 }

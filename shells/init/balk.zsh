@@ -27,22 +27,20 @@ _balk_describe() {
 _balk_preexec() {
   emulate -L zsh
   local -a _balk_seen
-  local _balk_said _balk_stop _balk_code=0
-  local _balk_request=$'balk 1\n'"session $_balk_session"$'\n'"status $_balk_status"$'\n'
+  local _balk_stop _balk_code=0
+  local _balk_request=$'balk 1\n'"session $_balk_session"$'\n'"memo ${_balk_reply%% *}"$'\n'
   [[ -n $3 ]] || return 0
   [[ -x $_balk_bin ]] || _balk_bin=${$(whence -p balk):-$_balk_bin}
   _balk_describe $3
   _balk_request+=$'stage parsed\n\n'$3
-  _balk_said=$(exec 2>&1; exec $_balk_bin hook zsh <<<$_balk_request) || _balk_code=$?
+  _balk_reply=$(exec $_balk_bin hook zsh <<<$_balk_request) || _balk_code=$?
   if (( _balk_code == 1 )); then
     # A here-string needs a temporary file, which a full disk does not give.
     _balk_code=0
-    _balk_said=$(print -r -- $_balk_request | $_balk_bin hook zsh 2>&1) || _balk_code=$?
+    _balk_reply=$(print -r -- $_balk_request | $_balk_bin hook zsh) || _balk_code=$?
   fi
-  _balk_status=
-  [[ -z $_balk_said ]] || print -ru2 -- $_balk_said
   case $_balk_code in
-    0) _balk_ran=1; return 0 ;;
+    0) return 0 ;;
     20 | 130) ;;
     21) print -rz -- ${1:-$3} ;;
     *) print -ru2 -- "balk: could not check this command (status $_balk_code); try \`balk doctor\`"
@@ -54,8 +52,11 @@ _balk_preexec() {
 _balk_precmd() {
   local _balk_code=$?
   emulate -L zsh
-  [[ -z $_balk_ran ]] || _balk_status=$_balk_code
-  _balk_ran=
+  local _balk_receipt=${_balk_reply#* }
+  if [[ $_balk_receipt == *' '* ]]; then
+    { print -r -- "${_balk_receipt%% *} $_balk_code" >>${_balk_receipt#* } } 2>/dev/null
+  fi
+  _balk_reply=${_balk_reply%% *}
   # An error in an earlier hook would skip ours, so ours goes first.
   preexec_functions=(_balk_preexec ${preexec_functions:#_balk_preexec})
 }
@@ -68,7 +69,7 @@ _balk_precmd() {
     return 0
   fi
   [[ $_balk_session == zsh-$$-* ]] || typeset -g _balk_session=zsh-$$-${(%):-%D{%s}}
-  typeset -g _balk_status _balk_ran
+  typeset -g _balk_reply
   typeset -ga precmd_functions preexec_functions
   precmd_functions=(_balk_precmd ${precmd_functions:#_balk_precmd})
   preexec_functions=(_balk_preexec ${preexec_functions:#_balk_preexec})

@@ -4,6 +4,9 @@
 //! so that nothing in a command can pose as a field. A field's further lines start with a space.
 //! Running shells keep their script across an upgrade, so fields may be added and never changed.
 
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
 use crate::Dialect;
 
 /// The exit code of `balk hook SHELL` for a line that must not run. No crash gives these codes.
@@ -12,6 +15,15 @@ pub const STOP: u8 = 20;
 pub const EDIT: u8 = 21;
 /// The exit code for a command that is unfinished, and so must be sent again.
 pub const UNFINISHED: u8 = 22;
+/// The exit code for a line that may run, after balk has printed below the shell's editor.
+pub const REDRAW: u8 = 23;
+
+/// What balk prints for the shell to keep: a number to send back with the next line, then the id
+/// of the line's receipt and the file to which `ID STATUS` is appended once it has run.
+pub fn reply(memo: u64, receipt: Option<(u64, &Path)>) -> Vec<u8> {
+    let Some((id, exits)) = receipt else { return format!("{memo}\n").into() };
+    [format!("{memo} {id} ").as_bytes(), exits.as_os_str().as_bytes(), b"\n"].concat()
+}
 
 /// The hook for a shell, which calls the binary at this absolute path.
 pub fn script(dialect: Dialect, binary: &str) -> String {
@@ -59,8 +71,8 @@ pub struct Submission {
     pub stage: Stage,
     /// Names the shell process.
     pub session: String,
-    /// The exit status of the line before, if that ran.
-    pub status: Option<i32>,
+    /// The number from the last [`reply`], or 0.
+    pub memo: u64,
     /// Names and what they stand for.
     pub aliases: Vec<(String, String)>,
     /// The source of each function.
@@ -100,7 +112,7 @@ impl Submission {
             ("stage", "buffer") => self.stage = Stage::Buffer,
             ("stage", "parsed") => self.stage = Stage::Parsed,
             ("session", _) => self.session = value,
-            ("status", _) => self.status = value.parse().ok(),
+            ("memo", _) => self.memo = value.parse().unwrap_or(0),
             ("alias", _) => self.aliases.extend(pair()),
             ("function", _) => self.functions.extend(pair().map(|(_, source)| source)),
             ("variable", _) => self.variables.extend(pair()),
@@ -115,13 +127,13 @@ mod tests {
 
     #[test]
     fn a_version_1_request_is_read() {
-        let request = "balk 1\nsession bash-1-2\nstatus 3\nstage line\nalias ll=ls -l\nlater field\n\
+        let request = "balk 1\nsession bash-1-2\nmemo 3\nstage line\nalias ll=ls -l\nlater field\n\
                        function f=f() {\n \n }\nvariable a=\n\nll\n\nalias x=y\n";
         let expected = Submission {
             command: "ll\n\nalias x=y".into(),
             stage: Stage::Line,
             session: "bash-1-2".into(),
-            status: Some(3),
+            memo: 3,
             aliases: vec![("ll".into(), "ls -l".into())],
             functions: vec!["f() {\n\n}".into()],
             variables: vec![("a".into(), String::new())],
