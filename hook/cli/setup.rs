@@ -1,19 +1,276 @@
-//! Not built yet.
+//! `balk init`, `install`, `uninstall` and `doctor`.
+
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use balk_install::agents::{self, Agent, Health};
+use balk_install::shell::{self, Change, Proof, Startup};
+use balk_shells::{Dialect, init, text};
+use lexopt::{Arg, Parser, ValueExt};
 
 use crate::failure::{Failure, Outcome};
+use crate::prompt::print;
 
-pub fn init(_: &mut lexopt::Parser) -> Outcome {
-    Err(Failure::of("not built", "yet"))
+#[derive(Clone, Copy, PartialEq)]
+enum Target {
+    Shell(Dialect),
+    Agent(Agent),
+    /// `bash -c` and `zsh -c`.
+    Scripts,
 }
 
-pub fn install(_: &mut lexopt::Parser) -> Outcome {
-    Err(Failure::of("not built", "yet"))
+impl Target {
+    fn all() -> impl Iterator<Item = Target> {
+        Dialect::ALL.map(Target::Shell).into_iter().chain(Agent::ALL.map(Target::Agent))
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Target::Shell(shell) => shell.name(),
+            Target::Agent(agent) => agent.name(),
+            Target::Scripts => "scripts",
+        }
+    }
+
+    fn named(name: &str) -> Result<Target, Failure> {
+        let wanted = if name == "nushell" { "nu" } else { name };
+        Target::all().find(|target| target.name() == wanted).ok_or_else(|| {
+            let names: Vec<_> = Target::all().map(Target::name).collect();
+            Failure::Usage(format!("unknown target `{name}`; there are: {}", names.join(" ")))
+        })
+    }
 }
 
-pub fn uninstall(_: &mut lexopt::Parser) -> Outcome {
-    Err(Failure::of("not built", "yet"))
+/// The one shell that `init` and `completions` take.
+pub fn shell_argument(args: &mut Parser) -> Result<Dialect, Failure> {
+    let usage = || Failure::Usage("name a shell: bash, zsh, fish or nu".into());
+    let name = args.value().map_err(|_| usage())?.string()?;
+    match (Target::named(&name), args.next()?) {
+        (_, Some(extra)) => Err(extra.unexpected().into()),
+        (Ok(Target::Shell(shell)), None) => Ok(shell),
+        _ => Err(usage()),
+    }
 }
 
-pub fn doctor(_: &mut lexopt::Parser) -> Outcome {
-    Err(Failure::of("not built", "yet"))
+pub fn init(args: &mut Parser) -> Outcome {
+    let (shell, binary) = (shell_argument(args)?, balk_install::binary()?);
+    let script = init::script(shell, &text::decode(binary.as_os_str().as_bytes()));
+    io::stdout().write_all(&text::encode(&script))?;
+    Ok(0)
+}
+
+pub fn install(args: &mut Parser) -> Outcome {
+    let (mut targets, dry_run) = edit_arguments(args)?;
+    if targets.is_empty() {
+        let found = Dialect::ALL.into_iter().filter(|shell| shell::program(*shell).is_some());
+        targets.extend(found.map(Target::Shell));
+    }
+    if targets.is_empty() {
+        return Err(Failure::Failed("no shell was found; name one: balk install bash".into()));
+    }
+    let code = Edit { adding: true, dry_run }.each(&targets)?;
+    if !dry_run && code == 0 && targets.iter().any(|target| !matches!(target, Target::Agent(_))) {
+        print("Open a new shell to be guarded. `balk doctor` proves that it works.\n")?;
+    }
+    if balk_install::on_path("balk").is_none() {
+        let folder = shown(&balk_install::binary()?.with_file_name(""));
+        print(&format!("Add {folder} to the PATH, so that you can type `balk allow`.\n"))?;
+    }
+    Ok(code)
+}
+
+pub fn uninstall(args: &mut Parser) -> Outcome {
+    let (mut targets, dry_run) = edit_arguments(args)?;
+    let every_shell = targets.is_empty();
+    if every_shell {
+        targets.extend(Dialect::ALL.map(Target::Shell).into_iter().chain([Target::Scripts]));
+    }
+    let code = Edit { adding: false, dry_run }.each(&targets)?;
+    for agent in Agent::ALL.into_iter().filter(|_| every_shell) {
+        if agents::uninstall(agent, true).is_ok_and(|outcome| outcome.changed) {
+            report(Target::Agent(agent), &format!("still hooked: `balk uninstall {}`", agent.name()))?;
+        }
+    }
+    if !dry_run && targets.iter().any(|target| matches!(target, Target::Shell(_))) {
+        print("Open shells stay guarded until they exit. Settings, log and snapshots are kept.\n")?;
+    }
+    Ok(code)
+}
+
+fn edit_arguments(args: &mut Parser) -> Result<(Vec<Target>, bool), Failure> {
+    let (mut targets, mut dry_run) = (Vec::new(), false);
+    while let Some(argument) = args.next()? {
+        match argument {
+            Arg::Long("dry-run") => dry_run = true,
+            Arg::Long("scripts") => targets.push(Target::Scripts),
+            Arg::Value(name) => targets.push(Target::named(&name.string()?)?),
+            other => return Err(other.unexpected().into()),
+        }
+    }
+    Ok((targets, dry_run))
+}
+
+struct Edit {
+    adding: bool,
+    dry_run: bool,
+}
+
+impl Edit {
+    /// A target that fails does not keep the others from being done, nor does a closed pipe.
+    fn each(&self, targets: &[Target]) -> Outcome {
+        let results: Vec<_> = targets.iter().map(|&target| (target, self.one(target))).collect();
+        let mut code = 0;
+        for (target, result) in results {
+            match result {
+                Ok(lines) => lines.iter().try_for_each(|line| report(target, line))?,
+                Err(error) => {
+                    crate::complain(&format!("{}: {error}", target.name()));
+                    code = 1;
+                }
+            }
+        }
+        Ok(code)
+    }
+
+    fn one(&self, target: Target) -> io::Result<Vec<String>> {
+        let (mut lines, note) = match target {
+            Target::Scripts => (self.apply(&Startup::find()?.scripts(self.adding)?)?, None),
+            Target::Shell(shell) if self.adding => {
+                (self.apply(&Startup::find()?.install(shell)?)?, too_old(shell))
+            }
+            Target::Shell(shell) => (self.apply(&Startup::find()?.uninstall(shell)?)?, None),
+            Target::Agent(agent) => {
+                let outcome = match self.adding {
+                    true => agents::install(agent, &balk_install::binary()?, self.dry_run)?,
+                    false => agents::uninstall(agent, self.dry_run)?,
+                };
+                let next = outcome.changed && self.adding && !self.dry_run;
+                let lines = Vec::from_iter(outcome.changed.then(|| self.describe(&outcome.path)));
+                (lines, next.then(|| agents::next_step(agent).into()))
+            }
+        };
+        if lines.is_empty() {
+            lines.push(if self.adding { "already hooked" } else { "not hooked" }.into());
+        }
+        lines.extend(note);
+        Ok(lines)
+    }
+
+    fn apply(&self, changes: &[Change]) -> io::Result<Vec<String>> {
+        let mut lines = Vec::new();
+        for change in changes.iter().filter(|change| change.is_needed()) {
+            lines.push(self.describe(&change.path));
+            if self.dry_run {
+                lines.extend(change.added_line().map(|line| format!("  {line}")));
+            } else if let Err(error) = change.apply() {
+                let by_hand = change.added_line().map(|line| format!("\nadd this yourself:\n{line}"));
+                return Err(io::Error::other(format!("{error}{}", by_hand.unwrap_or_default())));
+            }
+        }
+        Ok(lines)
+    }
+
+    fn describe(&self, path: &Path) -> String {
+        let verb = match (self.adding, self.dry_run) {
+            (true, false) => "hooked in",
+            (true, true) => "would be hooked in",
+            (false, false) => "removed from",
+            (false, true) => "would be removed from",
+        };
+        format!("{verb} {}", shown(path))
+    }
+}
+
+pub fn doctor(args: &mut Parser) -> Outcome {
+    let mut targets = Vec::new();
+    while let Some(argument) = args.next()? {
+        let Arg::Value(name) = argument else { return Err(argument.unexpected().into()) };
+        targets.push(Target::named(&name.string()?)?);
+    }
+    let named = !targets.is_empty();
+    targets.extend(Target::all().filter(|_| !named));
+    let (mut guarded, mut faults) = (0, 0);
+    for target in targets {
+        let health = match target {
+            Target::Agent(agent) => agents::doctor(agent),
+            Target::Shell(shell) if named || shell::program(shell).is_some() => {
+                examine(shell, named).unwrap_or_else(|error| Health::Broken(error.to_string()))
+            }
+            _ => continue,
+        };
+        guarded += u32::from(matches!(health, Health::Blocks(_)));
+        faults += u32::from(matches!(health, Health::Broken(_)) || named && health == Health::Absent);
+        let finding = match health {
+            Health::Absent if !named && matches!(target, Target::Agent(_)) => continue,
+            Health::Absent => format!("not hooked: run `balk install {}`", target.name()),
+            Health::Blocks(None) => "ok: it blocks".into(),
+            Health::Blocks(Some(note)) => format!("ok: it blocks; {note}"),
+            Health::Broken(cause) => format!("FAILED: {cause}"),
+        };
+        report(target, &finding)?;
+    }
+    let settings = balk_config::load(std::env::current_dir().unwrap_or_default());
+    let mut troubles: Vec<String> =
+        settings.warnings.iter().filter(|it| !it.needs_trust).map(ToString::to_string).collect();
+    if settings.observe {
+        troubles.push("observe mode stops nothing: run `balk config set mode enforce`".into());
+    }
+    troubles.extend(settings.paths.state_folder().err());
+    troubles.iter().try_for_each(|trouble| print(&format!("{:9}FAILED: {trouble}\n", "settings")))?;
+    Ok(u8::from(guarded == 0 || faults > 0 || !troubles.is_empty()))
+}
+
+/// A shell that the user neither named nor logs in to is started only if it looks hooked.
+fn examine(shell: Dialect, named: bool) -> io::Result<Health> {
+    let (name, startup) = (shell.name(), Startup::find()?);
+    let program = shell::program(shell).ok_or_else(|| io::Error::other("not on the PATH"))?;
+    let is_login_shell = std::env::var_os("SHELL").is_some_and(|login| login == program);
+    let hooked = startup.mentions_balk(shell);
+    if !named && !is_login_shell && !hooked {
+        return Ok(Health::Absent);
+    }
+    if let Some(cause) = too_old(shell) {
+        return Ok(Health::Broken(cause));
+    }
+    let reinstall = format!("run `balk install {name}`");
+    let changes = startup.install(shell)?;
+    let (file, stale) = (shown(&changes[0].path), changes.iter().any(Change::is_needed));
+    // Only bash reads different files at a login.
+    for login in [false, true].into_iter().filter(|login| !login || shell == Dialect::Bash) {
+        let kind = if login { "a login shell" } else { "a new shell" };
+        return Ok(Health::Broken(match shell::prove(&program, login)? {
+            Proof::Blocks => continue,
+            Proof::Unresponsive => format!("{kind} ran nothing; does {file} wait for input or exit?"),
+            Proof::Leaks(_) if stale => format!("{kind} ran the test line: {reinstall}"),
+            Proof::Leaks(Some(said)) => format!("{kind} ran the test line, and balk said: {said}"),
+            Proof::Leaks(None) if login => {
+                format!("{kind} ran the test line: make its profile source {file}")
+            }
+            Proof::Leaks(None) => format!(
+                "{kind} ran the test line: in {file}, put balk's line before any return or exec, \
+                 and after whatever replaces the shell's hooks or binds Enter"
+            ),
+        }));
+    }
+    let outdated = stale && startup.uninstall(shell)?.iter().any(Change::is_needed);
+    Ok(Health::Blocks(outdated.then(|| format!("the hook is from another balk: {reinstall}"))))
+}
+
+fn too_old(shell: Dialect) -> Option<String> {
+    let [major, minor] = shell::release(&shell::program(shell)?)?;
+    let needed = shell::oldest_release(shell);
+    ([major, minor] < needed).then(|| {
+        format!("{major}.{minor} is too old to be guarded: upgrade to {}.{} or later", needed[0], needed[1])
+    })
+}
+
+fn report(target: Target, line: &str) -> Result<(), Failure> {
+    print(&format!("{:9}{}\n", target.name(), text::visible(line)))
+}
+
+fn shown(path: &Path) -> String {
+    let in_home = std::env::var_os("HOME").and_then(|home| path.strip_prefix(home).ok());
+    let path = in_home.map_or(path.into(), |rest| Path::new("~").join(rest));
+    text::visible(&text::decode(path.as_os_str().as_bytes()))
 }

@@ -140,6 +140,16 @@ impl Startup {
         }
     }
 
+    /// Whether a shell's start-up files name balk, in our line or in one of the user's.
+    pub fn mentions_balk(&self, shell: Dialect) -> bool {
+        let mut files = self.files(shell);
+        if shell == Dialect::Nu {
+            files.extend(files[0].parent().map(|autoload| autoload.with_file_name("config.nu")));
+        }
+        let mut texts = files.iter().filter_map(|path| file::read(path).ok().flatten());
+        texts.any(|bytes| text::decode(&bytes).contains("balk"))
+    }
+
     /// What guards `bash -c` and `zsh -c`, or with `wanted` false, what stops that.
     pub fn scripts(&self, wanted: bool) -> io::Result<Vec<Change>> {
         let bash_env = self.config().join("balk/scripts.bash");
