@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -86,20 +87,26 @@ impl Home {
     }
 }
 
-/// Looks on the PATH and then in `bin/` under `$BALK_TEST_TOOLS` or `.tools`, for a program whose
-/// `--version` holds `version`. A missing one fails in CI and is skipped elsewhere.
+/// Looks on the PATH and then in `bin/` and `old/bin/` under `$BALK_TEST_TOOLS` or `.tools`, for
+/// a program whose `--version` holds `version`. A missing one is skipped, or in CI fails.
 pub fn find_program(name: &str, version: &str) -> Option<PathBuf> {
     let tools = std::env::var_os("BALK_TEST_TOOLS")
         .map_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools"), PathBuf::from);
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders = std::env::split_paths(&path).chain([tools.join("bin")]);
+    let folders = std::env::split_paths(&path).chain([tools.join("bin"), tools.join("old/bin")]);
     let found = folders.map(|folder| folder.join(name)).find(|program| {
         let output = Command::new(program).arg("--version").output();
         output.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains(version))
     });
+    required(found, &format!("{name} {version}"))
+}
+
+/// Says that a test is skipped for want of `what`, or in CI fails it.
+pub fn required<T>(found: Option<T>, what: &str) -> Option<T> {
     if found.is_none() {
-        assert!(std::env::var_os("CI").is_none(), "{name} {version} is missing: run scripts/test");
-        eprintln!("skipped: {name} {version} is missing; scripts/test installs it");
+        assert!(std::env::var_os("CI").is_none(), "{what} is missing: run scripts/test");
+        // Past the test runner's capture, which hides what a passing test prints.
+        let _ = writeln!(std::io::stderr(), "skipped: {what} is missing; scripts/test installs it");
     }
     found
 }

@@ -7,6 +7,8 @@
 
 mod home;
 mod pty;
+mod shell;
 
-pub use home::{BALK, Home, find_program};
+pub use home::{BALK, Home, find_program, required};
 pub use pty::{Pty, eventually};
+pub use shell::{Kind, Shell};
