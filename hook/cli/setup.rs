@@ -89,7 +89,10 @@ pub fn uninstall(args: &mut Parser) -> Outcome {
     let code = Edit { adding: false, dry_run }.each(&targets)?;
     for agent in Agent::ALL.into_iter().filter(|_| every_shell) {
         if agents::uninstall(agent, true).is_ok_and(|outcome| outcome.changed) {
-            report(Target::Agent(agent), &format!("still hooked: `balk uninstall {}`", agent.name()))?;
+            report(
+                Target::Agent(agent),
+                &format!("still hooked: `balk uninstall {}`", agent.name()),
+            )?;
         }
     }
     if !dry_run && targets.iter().any(|target| matches!(target, Target::Shell(_))) {
@@ -164,7 +167,8 @@ impl Edit {
             if self.dry_run {
                 lines.extend(change.added_line().map(|line| format!("  {line}")));
             } else if let Err(error) = change.apply() {
-                let by_hand = change.added_line().map(|line| format!("\nadd this yourself:\n{line}"));
+                let by_hand =
+                    change.added_line().map(|line| format!("\nadd this yourself:\n{line}"));
                 return Err(io::Error::other(format!("{error}{}", by_hand.unwrap_or_default())));
             }
         }
@@ -200,7 +204,8 @@ pub fn doctor(args: &mut Parser) -> Outcome {
             _ => continue,
         };
         guarded += u32::from(matches!(health, Health::Blocks(_)));
-        faults += u32::from(matches!(health, Health::Broken(_)) || named && health == Health::Absent);
+        faults +=
+            u32::from(matches!(health, Health::Broken(_)) || named && health == Health::Absent);
         let finding = match health {
             Health::Absent if !named && matches!(target, Target::Agent(_)) => continue,
             Health::Absent => format!("not hooked: run `balk install {}`", target.name()),
@@ -217,7 +222,9 @@ pub fn doctor(args: &mut Parser) -> Outcome {
         troubles.push("observe mode stops nothing: run `balk config set mode enforce`".into());
     }
     troubles.extend(settings.paths.state_folder().err());
-    troubles.iter().try_for_each(|trouble| print(&format!("{:9}FAILED: {trouble}\n", "settings")))?;
+    troubles
+        .iter()
+        .try_for_each(|trouble| print(&format!("{:9}FAILED: {trouble}\n", "settings")))?;
     Ok(u8::from(guarded == 0 || faults > 0 || !troubles.is_empty()))
 }
 
@@ -241,7 +248,9 @@ fn examine(shell: Dialect, named: bool) -> io::Result<Health> {
         let kind = if login { "a login shell" } else { "a new shell" };
         return Ok(Health::Broken(match shell::prove(&program, login)? {
             Proof::Blocks => continue,
-            Proof::Unresponsive => format!("{kind} ran nothing; does {file} wait for input or exit?"),
+            Proof::Unresponsive => {
+                format!("{kind} ran nothing; does {file} wait for input or exit?")
+            }
             Proof::Leaks(_) if stale => format!("{kind} ran the test line: {reinstall}"),
             Proof::Leaks(Some(said)) => format!("{kind} ran the test line, and balk said: {said}"),
             Proof::Leaks(None) if login => {
@@ -261,7 +270,10 @@ fn too_old(shell: Dialect) -> Option<String> {
     let [major, minor] = shell::release(&shell::program(shell)?)?;
     let needed = shell::oldest_release(shell);
     ([major, minor] < needed).then(|| {
-        format!("{major}.{minor} is too old to be guarded: upgrade to {}.{} or later", needed[0], needed[1])
+        format!(
+            "{major}.{minor} is too old to be guarded: upgrade to {}.{} or later",
+            needed[0], needed[1]
+        )
     })
 }
 

@@ -89,6 +89,7 @@ _balk_gate() {
     elif ((_balk_code == 20)); then
       [[ ! -o history ]] || builtin history -s -- "$READLINE_LINE"
       READLINE_LINE='' READLINE_POINT=0
+      bind -m vi-command '"\C-x\C-_B0\a": vi-insertion-mode'
     fi
     return 0
   fi
@@ -97,11 +98,14 @@ _balk_gate() {
   # History references are expanded after the gate. Where the backstop would miss the result,
   # bash is made to return it to the editor.
   if [[ $- == *H* && ($READLINE_LINE == '^'* || $READLINE_LINE == *'!'[![:space:]=\(\'\"]*) ]]; then
-    if [[ $_balk_text != ' '* && -z $HISTIGNORE$(\trap -p INT) ]]; then
-      _balk_unchecked=1
-    elif ! shopt -q histverify; then
+    if ! shopt -q histverify && [[ $_balk_text == ' '* || $HISTIGNORE$(\trap -p INT) ]]; then
       shopt -s histverify
       _balk_verifying=1
+    fi
+    if ! shopt -q histverify; then
+      _balk_unchecked=1
+    elif ((_balk_code == 0)); then
+      _balk_lines=${_balk_text%"$READLINE_LINE"}
     fi
   fi
   _balk_then "$1"
@@ -138,19 +142,20 @@ _balk_reset() {
 _balk_prompt() {
   local _balk_code=$? _balk_receipt=${_balk_reply#* }
   [[ ${FUNCNAME[1]-} != starship_precmd ]] || _balk_code=${STARSHIP_CMD_STATUS:-$_balk_code}
-  if [[ ${_balk_running-} && $_balk_receipt == *' '* ]]; then
+  if [[ $_balk_receipt == *' '* ]]; then
     printf '%s %s\n' "${_balk_receipt%% *}" "$_balk_code" 2>/dev/null >>"${_balk_receipt#* }" || :
   fi
   _balk_reply=${_balk_reply%% *}
   _balk_reset
+  # Only here: bash goes on using the memory of a PS0 that is changed while it reads a line.
+  local _balk_mark='${_balk_unchecked:+$(_balk_backstop 9>&2 2>/dev/null)}${_balk_none[_balk_running=1]-}'
+  if shopt -q promptvars && [[ ${PS0-} != *"$_balk_mark"* ]]; then PS0=$_balk_mark${PS0-}; fi
   [[ -o errexit ]] || return "$_balk_code"
 }
 
-# Another script may overwrite either variable at any time. Both additions expand to nothing
-# in a child shell that inherits them.
+# Another script may overwrite PROMPT_COMMAND at any time. Our part of it, as of PS0, expands to
+# nothing in a child shell that inherits it.
 _balk_attach() {
-  local _balk_mark='${_balk_unchecked:+$(_balk_backstop 9>&2 2>/dev/null)}${_balk_none[_balk_running=1]-}'
-  if shopt -q promptvars && [[ ${PS0-} != *"$_balk_mark"* ]]; then PS0=$_balk_mark${PS0-}; fi
   local _balk_hooks="${PROMPT_COMMAND[*]-} ${STARSHIP_PROMPT_COMMAND-} ${_PRESERVED_PROMPT_COMMAND-}"
   [[ $_balk_hooks != *_balk_prompt* ]] || return 0
   _balk_reset
@@ -162,11 +167,11 @@ _balk_load() {
   # An array cannot be inherited. Its empty element lets PS0 assign without printing.
   _balk_none=('' '') _balk_reply=${_balk_reply-}
   _balk_attach
-  _balk_bind -x '"\C-x\C-_B1\a": { _balk_gate accept-line "$_"; } 9>&2 2>/dev/null'
+  _balk_bind -x '"\C-x\C-_B1\a": _balk_gate accept-line "$_" 9>&2 2>/dev/null'
   _balk_bind '"\C-m": "\C-x\C-_B1\a\C-x\C-_B0\a"'
   _balk_bind '"\C-j": "\C-x\C-_B1\a\C-x\C-_B0\a"'
   _balk_then '""'
-  bind -m emacs -x '"\C-x\C-_B2\a": { _balk_gate operate-and-get-next "$_"; } 9>&2 2>/dev/null'
+  bind -m emacs -x '"\C-x\C-_B2\a": _balk_gate operate-and-get-next "$_" 9>&2 2>/dev/null'
   bind -m emacs '"\C-o": "\C-x\C-_B2\a\C-x\C-_B0\a"'
   bind -m emacs -x '"\C-x\C-e": _balk_edit'
   bind -m vi-command -x '"v": _balk_edit'

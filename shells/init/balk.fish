@@ -36,7 +36,8 @@ function _balk_abbreviation -S
     abbr --show | string match -r -- "^abbr -a .*?-- $_balk_name(?: .*|\$)" | read -lat _balk_parts
     set -l _balk_text $_balk_parts[-1]
     if set -l _balk_at (contains -i -- --function $_balk_parts)
-        set _balk_text ($_balk_parts[(math $_balk_at + 1)] $_balk_word | string collect)
+        set -e _balk_parts[1..$_balk_at]
+        set _balk_text ($_balk_parts[1] $_balk_word | string collect)
     end
     _balk_field alias $_balk_word "$_balk_text"
     _balk_describe "$_balk_text"

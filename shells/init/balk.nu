@@ -3,7 +3,7 @@
 # would discard the whole file that loads this one.
 
 def _balk_field [kind: string, name: string, text: string] {
-  $"($kind) ($name)=($text | str replace --all "\n" "\n ")\n"
+  $"($kind) ($name)=" + ($text | str replace --all "\n" "\n ") + "\n"
 }
 
 # The aliases, commands and variables that a line names, and those that they name.

@@ -59,7 +59,11 @@ fn awkward_paths_and_a_moved_binary(user: User) {
 fn the_doctor_tells_the_truth(user: User) {
     let doctor = |healthy: bool, finding: &str| {
         let output = user.balk(&["doctor", user.kind.name()]);
-        assert!(output.status.success() == healthy && said(&output).contains(finding), "{}", said(&output));
+        assert!(
+            output.status.success() == healthy && said(&output).contains(finding),
+            "{}",
+            said(&output)
+        );
     };
     doctor(false, "run `balk install");
     user.install();

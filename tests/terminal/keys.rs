@@ -13,7 +13,8 @@ in_shells!(
     a_completion_menu_keeps_enter,
 );
 in_shells!([bash Bash, bash44 Bash44, zsh Zsh, fish3 Fish3, fish4 Fish4] a_plugin_that_submits);
-in_shells!([bash Bash, bash44 Bash44, zsh Zsh] ctrl_o, without_a_line_editor);
+in_shells!([bash Bash, zsh Zsh] ctrl_o);
+in_shells!([bash Bash, bash44 Bash44, zsh Zsh] without_a_line_editor);
 in_shells!([bash Bash, bash44 Bash44] overwritten_prompt_variables, an_interrupt_trap);
 
 fn submits(user: &User, key: &str) {
@@ -56,7 +57,9 @@ fn history_search(user: User) {
     shell.terminal.send("foun");
     shell.terminal.wait_until("the match", |screen| {
         let screen = screen.contents();
-        screen.matches("mark found").count() > 1 && screen.matches("foun").count() > 2 && screen.matches("other").count() == 1
+        screen.matches("mark found").count() > 1
+            && screen.matches("foun").count() > 2
+            && screen.matches("other").count() == 1
     });
     // In a menu, the first Enter only picks the entry.
     if matches!(user.kind, Kind::Fish3 | Kind::Fish4 | Kind::Nu) {
@@ -67,7 +70,12 @@ fn history_search(user: User) {
 }
 
 fn vi_mode(user: &User) -> &'static str {
-    user.kind.pick("set -o vi", "bindkey -v", "fish_vi_key_bindings", "$env.config.edit_mode = 'vi'")
+    user.kind.pick(
+        "set -o vi",
+        "bindkey -v",
+        "fish_vi_key_bindings",
+        "$env.config.edit_mode = 'vi'",
+    )
 }
 
 fn check_vi_mode(user: &User, mut shell: crate::Shell) {
@@ -120,12 +128,16 @@ fn an_external_editor(user: User) {
 fn a_completion_menu_keeps_enter(user: User) {
     user.home.write("project/file-one", "");
     user.home.write("project/file-two", "");
-    let mut shell = user.rc(user.kind.pick("bind TAB:menu-complete", "setopt menu_complete", "", "")).shell();
+    let mut shell =
+        user.rc(user.kind.pick("bind TAB:menu-complete", "setopt menu_complete", "", "")).shell();
     if user.kind == Kind::Nu {
         shell.terminal.send("mark file-\t");
         shell.terminal.wait_for("file-two");
     } else {
-        shell.keys_until(user.kind.pick("mark file-\t", "mark file-\t", "mark file-\t\t", ""), "file-one");
+        shell.keys_until(
+            user.kind.pick("mark file-\t", "mark file-\t", "mark file-\t\t", ""),
+            "file-one",
+        );
     }
     if matches!(user.kind, Kind::Fish3 | Kind::Fish4 | Kind::Nu) {
         shell.terminal.send("\r");

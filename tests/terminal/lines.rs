@@ -36,11 +36,15 @@ fn ordinary_lines_see_nothing(user: User) {
 
 fn no_part_of_a_line_runs(user: User) {
     let mut shell = user.shell();
-    let posix = &["for x in 1; do mark a; boom; done", "mark a & boom &", "(mark a; boom) >../ran"][..];
+    let posix =
+        &["for x in 1; do mark a; boom; done", "mark a & boom &", "(mark a; boom) >../ran"][..];
     let fish = &["for x in 1; mark a; boom; end", "mark a & boom &", "mark (boom)"][..];
     let nu = &["for x in [1] { mark a; boom }", "job spawn { mark a; boom }", "mark (boom)"][..];
     shell.run("mark first");
-    for line in ["mark a; boom; mark b", "mark a | boom"].iter().chain(user.kind.pick(posix, posix, fish, nu)) {
+    for line in ["mark a; boom; mark b", "mark a | boom"]
+        .iter()
+        .chain(user.kind.pick(posix, posix, fish, nu))
+    {
         shell.run(line);
     }
     user.assert_guarded(&mut shell, &["first"]);
@@ -74,7 +78,8 @@ fn type_lines(user: &User, shell: &mut crate::Shell, lines: &str) {
 fn no_part_of_a_block_runs(user: User) {
     let mut shell = user.shell();
     let posix = "if true; then\rmark a\rboom\rfi";
-    let block = user.kind.pick(posix, posix, "if true\rmark a\rboom\rend", "if true {\rmark a\rboom\r}");
+    let block =
+        user.kind.pick(posix, posix, "if true\rmark a\rboom\rend", "if true {\rmark a\rboom\r}");
     refuse(&user, &mut shell, block);
     refuse(&user, &mut shell, "mark 'a\rb'; boom");
     if user.kind != Kind::Nu {
@@ -167,7 +172,12 @@ fn status_and_history_stay(user: User) {
     shell.run("");
     shell.keys_until("mark dropped", "dropped");
     shell.keys("\x03");
-    shell.run(user.kind.pick("history", "history", "history | cat", "history | get command | to text"));
+    shell.run(user.kind.pick(
+        "history",
+        "history",
+        "history | cat",
+        "history | get command | to text",
+    ));
     let screen = shell.terminal.screen();
     let listed = screen.split_once("ready> history").unwrap().1;
     assert!(listed.contains("exit 7") && !listed.contains("balk"), "{screen}");
@@ -274,7 +284,8 @@ fn observe_mode_stops_nothing(user: User) {
 
 fn the_built_in_rules_speak(user: User) {
     for program in ["rm", "nc", "git"] {
-        user.home.stub(program, &format!("case $1 in -rf|-e|push) mark {program} ;; *) exit 1 ;; esac"));
+        user.home
+            .stub(program, &format!("case $1 in -rf|-e|push) mark {program} ;; *) exit 1 ;; esac"));
     }
     let mut shell = user.shell();
     // Without the caret nushell would run its own rm.

@@ -12,7 +12,12 @@ in_shells!([nu NuTooOld] an_old_nushell_is_told);
 
 fn loading_twice(user: User) {
     let mut shell = user.load_by_hand().load_by_hand().shell();
-    shell.run(&user.kind.pick("source ~/@", "source ~/@", "source ~/@", "source ~/balk.nu").replace('@', user.kind.rc()));
+    shell.run(
+        &user
+            .kind
+            .pick("source ~/@", "source ~/@", "source ~/@", "source ~/balk.nu")
+            .replace('@', user.kind.rc()),
+    );
     shell.keys_until("risky\r", QUESTION);
     shell.run("y");
     user.assert_guarded(&mut shell, &["risky"]);
@@ -63,7 +68,9 @@ fn load_others(user: &User) -> Option<()> {
             false => std::fs::read(shared(&[&older[0]])?).unwrap(),
         });
     }
-    for plugin in ["zsh-autosuggestions", "zsh-syntax-highlighting"].iter().filter(|_| name == "zsh") {
+    for plugin in
+        ["zsh-autosuggestions", "zsh-syntax-highlighting"].iter().filter(|_| name == "zsh")
+    {
         scripts.push(format!("source {:?}", shared(&[&format!("{plugin}/{plugin}.zsh")])?).into());
     }
     for (number, script) in scripts.iter().enumerate() {
@@ -97,7 +104,8 @@ fn check_all(user: &User) {
 /// No release that old is at hand, so the script's limit is raised.
 fn a_release_below_the_limit_is_told(user: User) {
     let script = String::from_utf8(user.balk(&["init", user.kind.name()]).stdout).unwrap();
-    let (limit, raised) = user.kind.pick(("< 404", "< 9999"), ("[0-4].*", "*"), ("[0-3]", r"\d+"), ("", ""));
+    let (limit, raised) =
+        user.kind.pick(("< 404", "< 9999"), ("[0-4].*", "*"), ("[0-3]", r"\d+"), ("", ""));
     user.home.write("hook", script.replace(limit, raised));
     is_told_and_works(user.rc("source ~/hook"));
 }

@@ -69,7 +69,12 @@ fn a_grant_runs_once(user: User) {
 
 fn a_block_of_lines_is_asked_about_once(user: User) {
     let mut shell = user.shell();
-    let block = user.kind.pick("{\rrisky\rmark a\r}", "{\rrisky\rmark a\r}", "begin\rrisky\rmark a\rend", "");
+    let block = user.kind.pick(
+        "{\rrisky\rmark a\r}",
+        "{\rrisky\rmark a\r}",
+        "begin\rrisky\rmark a\rend",
+        "",
+    );
     let block = if block.is_empty() { paste("do {\rrisky\rmark a\r}") } else { block.into() };
     shell.keys_until(&(block + "\r"), QUESTION);
     shell.run("y");
@@ -97,7 +102,9 @@ fn colour_width_and_hidden_characters(user: User) {
         let mut shell = Shell::on(Pty::with_width(bash, 24));
         shell.keys_until("risky a\u{202e}b\x16\x1b\r", QUESTION);
         shell.terminal.wait_for("a\\u{202e}b\\x1b");
-        shell.terminal.wait_until("no line wrapped", |screen| !(0..20).any(|row| screen.row_wrapped(row)));
+        shell
+            .terminal
+            .wait_until("no line wrapped", |screen| !(0..20).any(|row| screen.row_wrapped(row)));
         assert_eq!(shell.terminal.raw().contains("\x1b[1;33m"), no_colour.is_empty());
     }
 }

@@ -26,15 +26,18 @@ pub fn hook(dialect: Dialect, args: &mut lexopt::Parser) -> Outcome {
     // Past the judge's limit the rest is not needed: the verdict is that it is too long.
     let mut bytes = Vec::with_capacity(1024);
     std::io::stdin().lock().take(2 * MAX_BYTES as u64).read_to_end(&mut bytes)?;
-    let mut line = Submission::read(&text::decode(&bytes)).map_err(|e| Failure::Failed(e.into()))?;
+    let mut line =
+        Submission::read(&text::decode(&bytes)).map_err(|e| Failure::Failed(e.into()))?;
     drop(bytes);
 
-    let unfinished = matches!(line.stage, Stage::Line | Stage::Paste) && is_unfinished(&line.command);
+    let unfinished =
+        matches!(line.stage, Stage::Line | Stage::Paste) && is_unfinished(&line.command);
     if unfinished && line.stage == Stage::Line {
         return Ok(init::UNFINISHED);
     }
     let aliases = line.aliases.drain(..).map(|(name, text)| Definition::Alias { name, text });
-    let definitions: Vec<_> = aliases.chain(line.functions.drain(..).map(Definition::Functions)).collect();
+    let definitions: Vec<_> =
+        aliases.chain(line.functions.drain(..).map(Definition::Functions)).collect();
     let variables = line.variables.drain(..).map(|(name, value)| (name, Some(value)));
     let guard = Guard::new(Live::new().with_variables(variables));
     let mut screen = Screen { line: &line, output: None };
@@ -45,8 +48,12 @@ pub fn hook(dialect: Dialect, args: &mut lexopt::Parser) -> Outcome {
     let memo = warn_once(&guard, &mut screen);
 
     let who = Who::person(&line.session);
-    let request =
-        Request { command: &line.command, dialect, definitions: &definitions, ..Request::default() };
+    let request = Request {
+        command: &line.command,
+        dialect,
+        definitions: &definitions,
+        ..Request::default()
+    };
     let mut assessment = guard.assess(&who, request);
     let answer = (assessment.action != Verdict::Allow).then(|| screen.present(&assessment));
     let conclusion = assessment.conclude(answer);
@@ -54,9 +61,8 @@ pub fn hook(dialect: Dialect, args: &mut lexopt::Parser) -> Outcome {
         (Some(log::Answer::Refused), Some(code)) => {
             screen.say(|style| style.note(&format!("to run it anyway: balk allow {code}")));
         }
-        (Some(log::Answer::Always), Some(code)) => screen.say(|style| {
-            style.note(&format!("to be asked again: balk allow --remove {code}"))
-        }),
+        (Some(log::Answer::Always), Some(code)) => screen
+            .say(|style| style.note(&format!("to be asked again: balk allow --remove {code}"))),
         _ => {}
     }
     for warning in conclusion.failure.iter().chain(&conclusion.warnings) {
@@ -84,7 +90,8 @@ fn is_unfinished(command: &str) -> bool {
     let backslashes = command.len() - command.trim_end_matches('\\').len();
     let problem = balk_shells::parse(command, Dialect::Bash).problem;
     // In a comment a backslash joins nothing.
-    let joins = backslashes % 2 == 1 && !command.rsplit('\n').next().is_some_and(|l| l.contains('#'));
+    let joins =
+        backslashes % 2 == 1 && !command.rsplit('\n').next().is_some_and(|l| l.contains('#'));
     problem == Some(Problem::Unfinished) || joins
 }
 
@@ -128,7 +135,8 @@ impl Screen<'_> {
     fn present(&mut self, assessment: &Assessment) -> log::Answer {
         let Submission { command, stage, .. } = self.line;
         let on_screen = matches!(stage, Stage::Buffer | Stage::Parsed);
-        if !on_screen || command.chars().any(|c| text::is_invisible(c) && !matches!(c, '\n' | '\t')) {
+        if !on_screen || command.chars().any(|c| text::is_invisible(c) && !matches!(c, '\n' | '\t'))
+        {
             self.say(|style| style.command(command));
         }
         self.say(|style| style.judgement(&assessment.judgement, REASONS_SHOWN));
