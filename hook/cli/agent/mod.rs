@@ -97,6 +97,7 @@ pub fn default_session() -> String {
 /// Whether a person may be there to answer.
 pub fn is_attended() -> bool {
     env::var("CI").map_or(true, |value| matches!(value.as_str(), "" | "0" | "false"))
+        && env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|value| value != "0")
 }
 
 /// The plan's steps, or why an agent cannot go on. A slip in the settings may have cost it a

@@ -95,8 +95,9 @@ impl Agent {
         let mut cwd = take(request, &["cwd"]).filter(|cwd| !cwd.is_empty());
         cwd = cwd.or_else(|| request["workspace_roots"][0].as_str().map(String::from));
         let can_ask = match self {
-            // Codex runs the command on "ask"; Cursor ignores it on its tool event.
-            Agent::Codex => false,
+            // On "ask" Codex runs the command, and Gemini, whose request does not say whether
+            // anyone is there, waits for ever. Cursor ignores it on its tool event.
+            Agent::Codex | Agent::Gemini => false,
             Agent::Cursor => tool.is_none(),
             _ if request.get("cursor_version").is_some() => false,
             _ => matches!(mode.as_deref(), None | Some("default" | "plan" | "acceptEdits")),
@@ -127,7 +128,7 @@ impl Agent {
             (Reply::Pass, Agent::Gemini) => return "{}\n".into(),
             // An explicit "allow" would skip the agent's own prompt.
             (Reply::Pass, _) => return String::new(),
-            (Reply::Ask(text), Agent::Codex) | (Reply::Deny(text), _) => ("deny", text),
+            (Reply::Ask(text), Agent::Codex | Agent::Gemini) | (Reply::Deny(text), _) => ("deny", text),
             (Reply::Ask(text), _) => ("ask", text),
         };
         let reply = match self {
