@@ -3,5 +3,6 @@
 #![forbid(unsafe_code)]
 
 pub mod commands;
+pub mod parallel;
 pub mod risk;
 pub mod rows;

@@ -1,0 +1,250 @@
+//! `balk tune`: what each profile would have said about the user's own history.
+
+mod files;
+
+use std::collections::HashMap;
+use std::io::{IsTerminal, stdin, stdout};
+
+use balk_judge::{Judgement, Policy, Profile, Request, TextOnly, Verdict, judge};
+use balk_ledger::redact::redact;
+use balk_shells::Dialect;
+use balk_shells::text::{counted, thousands, visible};
+use lexopt::{Arg, Parser, ValueExt};
+use serde_json::json;
+
+use crate::config::{self, shown};
+use crate::failure::{Failure, Outcome};
+use crate::prompt::print;
+use files::History;
+
+const PROFILES: [(&str, Profile); 3] =
+    [("relaxed", Profile::Relaxed), ("balanced", Profile::Balanced), ("strict", Profile::Strict)];
+/// The most stops per thousand commands of a profile that is suggested.
+const BEARABLE: f64 = 5.0;
+const LINES_SHOWN: usize = 8;
+const LINE_CHARACTERS: usize = 100;
+const BAR_WIDTH: f64 = 40.0;
+
+/// One distinct command.
+struct Replayed<'a> {
+    command: &'a str,
+    times: u64,
+    risk: f64,
+    rule: String,
+    /// Under each of [`PROFILES`].
+    verdicts: [Verdict; 3],
+}
+
+struct Replay<'a> {
+    histories: &'a [History],
+    total: u64,
+    /// Commands by tenths of risk.
+    histogram: [u64; 10],
+    /// What some profile stops, most often typed first.
+    stopped: Vec<Replayed<'a>>,
+}
+
+pub fn main(args: &mut Parser) -> Outcome {
+    let (mut shell, mut json, mut all, mut named) = (None, false, false, Vec::new());
+    while let Some(argument) = args.next()? {
+        match argument {
+            Arg::Long("shell") => {
+                shell =
+                    Some(crate::check::dialect(&args.value()?.string()?).map_err(Failure::Usage)?);
+            }
+            Arg::Long("json") => json = true,
+            Arg::Long("all") => all = true,
+            Arg::Value(file) => named.push(file.into()),
+            other => return Err(other.unexpected().into()),
+        }
+    }
+    let (settings, cwd) = config::load();
+    let histories = match named.is_empty() {
+        true => files::found(settings.paths.home.as_deref(), shell),
+        false => files::named(named, shell)?,
+    };
+    let replay = Replay::of(&histories, &settings.policy_in(&TextOnly::default(), &cwd));
+    if replay.total == 0 {
+        let advice =
+            "found no commands in any history; name a file, as in: balk tune \"$HISTFILE\"";
+        return Err(Failure::Failed(advice.into()));
+    }
+    if json {
+        return print(&format!("{}\n", replay.json())).map(|()| 0);
+    }
+    print(&replay.report(&settings.policy, if all { usize::MAX } else { LINES_SHOWN }))?;
+    offer(PROFILES[replay.suggestion()].0)
+}
+
+fn offer(suggested: &str) -> Outcome {
+    if !stdin().is_terminal() || !stdout().is_terminal() {
+        return print(&format!("To save it: balk config set profile {suggested}\n")).map(|()| 0);
+    }
+    print(&format!("Save {suggested}?  [y]es  [N]o  or [r]elaxed  [b]alanced  [s]trict: "))?;
+    let mut typed = String::new();
+    stdin().read_line(&mut typed)?;
+    let typed = typed.trim().to_lowercase();
+    let mut names = PROFILES.iter().map(|(name, _)| *name);
+    let chosen = names.find(|name| typed == *name || typed == name[..1]);
+    match chosen.or(matches!(typed.as_str(), "y" | "yes").then_some(suggested)) {
+        // Thresholds of the user's own would hide the profile that was just weighed.
+        Some(name) => config::set(&[
+            ("profile", &[name.into()]),
+            ("thresholds.ask", &[]),
+            ("thresholds.block", &[]),
+        ]),
+        None => print("Nothing was saved.\n").map(|()| 0),
+    }
+}
+
+impl<'a> Replay<'a> {
+    fn of(histories: &'a [History], policy: &Policy) -> Replay<'a> {
+        let mut times: HashMap<(&str, Dialect), u64> = HashMap::new();
+        for history in histories {
+            for command in &history.commands {
+                *times.entry((command, history.dialect)).or_default() += 1;
+            }
+        }
+        let policies = PROFILES.map(|(_, profile)| Policy {
+            profile,
+            thresholds: profile.thresholds(),
+            ..policy.clone()
+        });
+        let distinct: Vec<_> = times.into_iter().collect();
+        let replayed = balk_eval::parallel::map(&distinct, |&((command, dialect), times)| {
+            let request = Request { command, dialect, ..Request::default() };
+            let under = |profile: usize| judge(&request, &policies[profile], &TextOnly::default());
+            let rule =
+                |judgement: &Judgement| judgement.reasons.first().map(|one| one.rule.to_string());
+            // What the strictest profile lets through, all do, and that is nearly every line.
+            let strict = under(2);
+            if strict.verdict == Verdict::Allow {
+                let verdicts = [Verdict::Allow; 3];
+                return Replayed {
+                    command,
+                    times,
+                    risk: strict.risk,
+                    rule: String::new(),
+                    verdicts,
+                };
+            }
+            let balanced = under(1);
+            let verdicts = [under(0).verdict, balanced.verdict, strict.verdict];
+            let rule = rule(&balanced).or(rule(&strict)).unwrap_or_default();
+            Replayed { command, times, risk: balanced.risk, rule, verdicts }
+        });
+        let mut histogram = [0; 10];
+        for line in &replayed {
+            histogram[((line.risk * 10.0) as usize).min(9)] += line.times;
+        }
+        let mut stopped: Vec<_> =
+            replayed.into_iter().filter(|line| line.verdicts != [Verdict::Allow; 3]).collect();
+        stopped.sort_by_key(|line| (std::cmp::Reverse(line.times), line.command));
+        Replay { histories, total: histogram.iter().sum(), histogram, stopped }
+    }
+
+    fn count(&self, profile: usize, verdict: Verdict) -> u64 {
+        let lines = self.stopped.iter().filter(|line| line.verdicts[profile] == verdict);
+        lines.map(|line| line.times).sum()
+    }
+
+    fn per_thousand(&self, profile: usize) -> f64 {
+        let stops = self.count(profile, Verdict::Ask) + self.count(profile, Verdict::Block);
+        stops as f64 * 1000.0 / self.total as f64
+    }
+
+    /// The strictest profile that is bearable, or that costs no more than the one below it.
+    fn suggestion(&self) -> usize {
+        let limit = BEARABLE.max(self.per_thousand(0));
+        (0..PROFILES.len()).rfind(|profile| self.per_thousand(*profile) <= limit).unwrap_or(0)
+    }
+
+    fn report(&self, policy: &Policy, limit: usize) -> String {
+        let mut out = String::new();
+        for History { file, dialect, commands } in self.histories {
+            let count = counted(commands.len() as u64, "command");
+            out += &format!("{count} from {} ({})\n", shown(file), dialect.name());
+        }
+        // On a linear scale only the first bar would show.
+        let scale = |count: u64| (count as f64).ln_1p();
+        let tallest = scale(self.histogram.into_iter().max().unwrap_or(1));
+        out += "\nrisk     commands  (log scale)\n";
+        for (tenth, count) in self.histogram.into_iter().enumerate() {
+            let bar = "█".repeat((scale(count) / tallest * BAR_WIDTH).ceil() as usize);
+            let (from, to) = (tenth as f64 / 10.0, (tenth + 1) as f64 / 10.0);
+            out += format!("{from:.1}-{to:.1} {:>9}  {bar}", thousands(count)).trim_end();
+            out += "\n";
+        }
+        out += "\nprofile   ask from  block from    asks  blocks  per 1,000\n";
+        for (index, (name, profile)) in PROFILES.into_iter().enumerate() {
+            let limits = profile.thresholds();
+            out += &format!(
+                "{name:<9} {:>8} {:>11} {:>7} {:>7} {:>10.1}{}\n",
+                limits.ask,
+                limits.block,
+                thousands(self.count(index, Verdict::Ask)),
+                thousands(self.count(index, Verdict::Block)),
+                self.per_thousand(index),
+                if policy.thresholds == limits { "  (in force)" } else { "" },
+            );
+        }
+        let titles = ["Every profile stops", "Balanced and strict also stop", "Only strict stops"];
+        for (index, title) in titles.into_iter().enumerate() {
+            let first_stop =
+                |line: &Replayed| line.verdicts.iter().position(|it| *it != Verdict::Allow);
+            let lines: Vec<_> =
+                self.stopped.iter().filter(|line| first_stop(line) == Some(index)).collect();
+            if !lines.is_empty() {
+                out += &format!("\n{title}:\n");
+            }
+            for line in lines.iter().take(limit) {
+                let mut command = visible(&redact(line.command));
+                if let Some((cut, _)) = command.char_indices().nth(LINE_CHARACTERS) {
+                    command.replace_range(cut.., "…");
+                }
+                let (times, rule) = (thousands(line.times), visible(&line.rule));
+                out += &format!("{times:>6}× {:.2} {rule:<18} {command}\n", line.risk);
+            }
+            if lines.len() > limit {
+                out += &format!(
+                    "        and {} more; --all lists them\n",
+                    thousands((lines.len() - limit) as u64)
+                );
+            }
+        }
+        out += "\nThese figures assume that there was always work to lose, so expect fewer questions.\n";
+        out + &format!("Suggested profile: {}\n", PROFILES[self.suggestion()].0)
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let by_profile = |value: &dyn Fn(usize) -> serde_json::Value| {
+            let named = PROFILES
+                .iter()
+                .enumerate()
+                .map(|(index, (name, _))| (name.to_string(), value(index)));
+            named.collect::<serde_json::Map<_, _>>()
+        };
+        let file = |history: &History| {
+            let (path, shell) = (history.file.to_string_lossy(), history.dialect.name());
+            json!({"path": path, "shell": shell, "commands": history.commands.len()})
+        };
+        let line = |line: &Replayed| {
+            json!({
+                "command": redact(line.command), "times": line.times, "risk": line.risk,
+                "rule": line.rule, "verdicts": by_profile(&|profile| json!(line.verdicts[profile])),
+            })
+        };
+        json!({
+            "commands": self.total,
+            "files": self.histories.iter().map(file).collect::<Vec<_>>(),
+            "histogram": self.histogram,
+            "profiles": by_profile(&|profile| json!({
+                "asks": self.count(profile, Verdict::Ask),
+                "blocks": self.count(profile, Verdict::Block),
+                "per_thousand": self.per_thousand(profile),
+            })),
+            "suggested": PROFILES[self.suggestion()].0,
+            "stopped": self.stopped.iter().map(line).collect::<Vec<_>>(),
+        })
+    }
+}
