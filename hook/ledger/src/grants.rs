@@ -13,7 +13,6 @@ use balk_judge::{Verb, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::log::Cause;
-use crate::redact::{clip, redact};
 use crate::time::{DAY, Time};
 use crate::{Judged, Who, files};
 
@@ -100,7 +99,7 @@ impl Book {
             time: Time::now(),
             who: judged.who.clone(),
             folder: redactor.clean(judged.world.cwd(), 4096),
-            command: clip(redact(judged.command.trim_ascii()), MAX_COMMAND_BYTES),
+            command: redactor.command(judged.command.trim_ascii(), MAX_COMMAND_BYTES),
             reasons: Cause::all(judged.judgement, &redactor),
             verdict: judged.judgement.verdict,
             digest,

@@ -62,7 +62,12 @@ impl Redactor {
         let mut known: Vec<_> =
             written.chain(expanded).filter(|secret| secret.len() >= 5).take(64).collect();
         known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        known.retain(|secret| !MARK.contains(secret.as_str()));
+        // `TOKEN=/srv; rm -r $TOKEN` must not blank out its own target.
+        let is_path = |text: &str| {
+            text.starts_with(['/', '~', '.'])
+                && !(has_digit(text) && text.contains(char::is_uppercase))
+        };
+        known.retain(|secret| !MARK.contains(secret.as_str()) && !is_path(secret));
         Redactor { known }
     }
 
@@ -71,13 +76,21 @@ impl Redactor {
         clip(redact(&self.hide_known(text)), limit)
     }
 
+    /// The command itself. A secret that could as well be a word or a command is hidden only
+    /// where it is given, or `TOKEN=reboot; reboot` would hide what runs.
+    pub(crate) fn command(&self, command: &str, limit: usize) -> String {
+        let is_random = |it: &&String| it.len() >= 8 && has_digit(it) && !it.contains([' ', '\t']);
+        let hide = |text: String, secret: &String| text.replace(secret, MARK);
+        clip(self.known.iter().filter(is_random).fold(redact(command), hide), limit)
+    }
+
     pub(crate) fn hide_known(&self, text: &str) -> String {
         self.known.iter().fold(text.into(), |text, secret| text.replace(secret, MARK))
     }
 }
 
 /// Leaves out the middle of a text that is longer than `limit` bytes.
-pub(crate) fn clip(text: String, limit: usize) -> String {
+fn clip(text: String, limit: usize) -> String {
     if text.len() <= limit {
         return text;
     }
@@ -94,6 +107,10 @@ pub fn redact(text: &str) -> String {
         from = secret.end;
     }
     clean + &text[from..]
+}
+
+fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
 fn among(list: &str, word: &str) -> bool {
@@ -416,6 +433,10 @@ mod tests {
         let redactor = Redactor::new("TOKEN=on-the-line; app $TOKEN ${DB_PASSWORD}", live);
         let clean = redactor.clean("app on-the-line from-the-shell", 99);
         assert_eq!(clean, "app [redacted] [redacted]");
+        let line = "TOKEN=reboot PASS=/srv/data; reboot; rm -r /srv/data";
+        let sly = Redactor::new(line, live);
+        assert!(sly.command(line, 99).ends_with("; reboot; rm -r /srv/data"));
+        assert_eq!(sly.clean("deletes /srv/data", 99), "deletes /srv/data");
         assert_eq!(redactor.clean("aébbbbbbéc", 4), "a[10 bytes left out]c");
     }
 

@@ -4,7 +4,7 @@ use balk_judge::{Judgement, Verdict};
 use balk_shells::text;
 use serde::{Deserialize, Serialize};
 
-use crate::redact::{Redactor, clip, redact};
+use crate::redact::Redactor;
 use crate::time::Time;
 use crate::{Judged, Who};
 
@@ -157,7 +157,7 @@ impl Receipt {
         Receipt {
             who: judged.who.clone(),
             folder: redactor.clean(judged.world.cwd(), MAX_FIELD_BYTES),
-            command: clip(redact(judged.command.trim_end_matches('\n')), MAX_COMMAND_BYTES),
+            command: redactor.command(judged.command.trim_end_matches('\n'), MAX_COMMAND_BYTES),
             normalised: redactor.clean(&spelt.collect::<Vec<_>>().join("; "), MAX_FIELD_BYTES),
             programs: distinct(calls.map(|call| call.program.clone()), &redactor),
             targets: distinct(targets, &redactor),

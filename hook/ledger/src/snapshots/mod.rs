@@ -14,7 +14,7 @@ mod take;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -152,9 +152,22 @@ impl Snapshots {
         drafts.iter().try_for_each(|draft| clear(draft).map(drop))
     }
 
-    /// The lock's file also holds the last id that was given out.
-    fn lock(&self) -> io::Result<File> {
-        files::lock(&self.folder.join("counter"))
+    /// The lock's file also holds the store's version and the last id that was given out.
+    fn lock(&self) -> io::Result<(File, u64)> {
+        let (path, mut stored) = (self.folder.join("counter"), Vec::new());
+        let mut counter = files::lock(&path)?;
+        counter.read_to_end(&mut stored).at(&path)?;
+        let last = match files::decode(&stored) {
+            Ok(Counter { last }) => last,
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => {
+                return Err(error).at(&path);
+            }
+            Err(_) => {
+                counter.set_len(0).at(&path)?;
+                self.list()?.last().map_or(0, |snapshot| snapshot.id)
+            }
+        };
+        Ok((counter, last))
     }
 
     /// A new draft's folder, and its file of copies, whose lock marks it as in use.
@@ -166,17 +179,8 @@ impl Snapshots {
         files::lock(&draft.join(COPIES)).map(|copies| (draft, copies))
     }
 
-    fn publish(&self, draft: &PathBuf, bytes: u64) -> io::Result<u64> {
-        let (mut counter, mut stored) = (self.lock()?, Vec::new());
-        counter.read_to_end(&mut stored)?;
-        let last = match files::decode(&stored) {
-            Ok(Counter { last }) => last,
-            Err(error) if error.kind() == io::ErrorKind::Unsupported => return Err(error),
-            Err(_) => {
-                counter.set_len(0)?;
-                self.list()?.last().map_or(0, |snapshot| snapshot.id)
-            }
-        };
+    fn publish(&self, draft: &Path, bytes: u64) -> io::Result<u64> {
+        let (counter, last) = self.lock()?;
         let id = last.saturating_add(1);
         counter.write_all_at(&files::encode(&Counter { last: id })?, 0)?;
         fs::rename(draft, self.folder.join(format!("{id}-{}-{bytes}", Time::now().0)))?;

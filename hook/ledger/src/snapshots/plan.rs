@@ -57,7 +57,7 @@ impl Snapshots {
         let about = About {
             who: judged.who.clone(),
             folder: redactor.clean(judged.world.cwd(), 4096),
-            command: redactor.clean(judged.command.trim_ascii(), 4096),
+            command: redactor.command(judged.command.trim_ascii(), 4096),
             by_undo: false,
             files: 0,
             gaps: Vec::new(),

@@ -337,7 +337,7 @@ impl Stored {
             return place.dress(item);
         }
         let draft = Place { folder, name: DRAFT_NAME.as_ref() };
-        let discard = || drop(at::unlinkat(folder, DRAFT_NAME, AtFlags::empty()));
+        let discard = || _ = at::unlinkat(folder, DRAFT_NAME, AtFlags::empty());
         let write = || -> io::Result<()> {
             match &item.kind {
                 Kind::Symlink(target) => at::symlinkat(text::to_path(target), folder, DRAFT_NAME)?,

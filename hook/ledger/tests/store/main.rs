@@ -1,0 +1,8 @@
+//! The store, through its public interface.
+
+mod crashes;
+mod git;
+mod log;
+mod scene;
+mod snapshots;
+mod state;
