@@ -115,6 +115,13 @@ impl Pty {
         modes.c_lflag & cooked == cooked
     }
 
+    /// Waits until the program sleeps. Readline overlooks a signal that comes just before.
+    pub fn wait_until_idle(&self) {
+        let mut state = Command::new("ps");
+        state.args(["-o", "state=", "-p", &self.child.id().to_string()]);
+        assert!(eventually(|| state.output().unwrap().stdout.trim_ascii().starts_with(b"S")));
+    }
+
     /// Waits for the program to end, and gives its exit code.
     #[track_caller]
     pub fn finish(&mut self) -> Option<i32> {

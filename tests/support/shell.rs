@@ -76,7 +76,7 @@ impl Kind {
              function fish_prompt; echo 'ready> '; end\n",
             "$env.config.show_banner = false\n$env.PROMPT_COMMAND = {|| 'ready' }\n\
              $env.PROMPT_COMMAND_RIGHT = ''\n$env.PROMPT_INDICATOR_VI_INSERT = '> '\n\
-             $env.PROMPT_INDICATOR_VI_NORMAL = '> '\n",
+             $env.PROMPT_INDICATOR_VI_NORMAL = ': '\n",
         );
         home.write(self.rc(), rc);
         home.write(".config/nushell/env.nu", "");
@@ -119,6 +119,14 @@ impl Shell {
     pub fn keys(&mut self, keys: &str) {
         self.terminal.send(keys);
         self.prompt_from(self.row + 1);
+    }
+
+    /// Drops the typed line with Ctrl-C, and waits for an empty prompt.
+    #[track_caller]
+    pub fn cancel(&mut self) {
+        self.terminal.wait_until_idle();
+        self.terminal.send("\x03");
+        self.prompt_from(self.row);
     }
 
     /// Types keys, and waits until the cursor's line ends in `text`.

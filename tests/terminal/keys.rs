@@ -79,14 +79,12 @@ fn vi_mode(user: &User) -> &'static str {
 }
 
 fn check_vi_mode(user: &User, mut shell: crate::Shell) {
-    // Escape moves the cursor back, which shows that the mode has changed.
+    // Escape moves the cursor back or changes the prompt, which shows that the mode has changed.
     for line in ["mark a; boom x", "mark b x"] {
         shell.keys_until(line, line);
-        if user.kind == Kind::Nu {
-            shell.terminal.send("\x1b");
-            shell.terminal.expect("ready");
-        } else {
-            shell.keys_until("\x1b", line.trim_end_matches(" x"));
+        match user.kind {
+            Kind::Nu => shell.keys_until("\x1b", &format!("ready: {line}")),
+            _ => shell.keys_until("\x1b", line.trim_end_matches(" x")),
         }
         shell.run("");
     }
@@ -106,7 +104,7 @@ fn vi_mode_set_after(user: User) {
 fn alt_enter_does_not_submit(user: User) {
     let mut shell = user.shell();
     shell.keys_until("mark a; boom\x1b\r 12", "12");
-    shell.keys("\x03");
+    shell.cancel();
     user.assert_guarded(&mut shell, &[]);
 }
 

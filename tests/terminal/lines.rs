@@ -22,6 +22,7 @@ in_shells!(
 in_shells!([bash Bash, bash44 Bash44, zsh Zsh, nu Nu] history_references_are_expanded);
 in_shells!([bash Bash, bash44 Bash44, zsh Zsh] heredocs_are_whole, strict_options_are_borne);
 in_shells!([bash Bash, bash44 Bash44, zsh Zsh, fish3 Fish3, fish4 Fish4] jobs_and_pipes_stay, read_gets_data);
+in_shells!([bash Bash, zsh Zsh, fish3 Fish3, fish4 Fish4, nu Nu] ctrl_c_cancels_a_check_that_hangs);
 in_shells!([fish3 Fish3, fish4 Fish4] abbreviations_are_seen_through);
 
 fn ordinary_lines_see_nothing(user: User) {
@@ -56,7 +57,7 @@ fn refuse(user: &User, shell: &mut crate::Shell, lines: &str) {
         shell.terminal.send(format!("{lines}\r"));
         shell.terminal.expect("Ctrl-C discards");
         shell.keys_until("", lines.rsplit('\r').next().unwrap());
-        shell.keys("\x03");
+        shell.cancel();
     } else {
         type_lines(user, shell, lines);
     }
@@ -171,7 +172,7 @@ fn status_and_history_stay(user: User) {
     shell.keys_until("\x1b[A", "mark again");
     shell.run("");
     shell.keys_until("mark dropped", "dropped");
-    shell.keys("\x03");
+    shell.cancel();
     shell.run(user.kind.pick(
         "history",
         "history",
@@ -230,7 +231,7 @@ fn the_exit_status_is_logged(user: User) {
     shell.run("y");
     shell.run("");
     let log = String::from_utf8(user.balk(&["log", "--json"]).stdout).unwrap();
-    assert_eq!(log.matches(":42").filter(|_| true).count().min(1), 1, "{log}");
+    assert!(log.contains("\"exit\":42"), "{log}");
     assert!(log.contains(&format!("\"{}-", user.kind.name())), "{log}");
 }
 
@@ -256,15 +257,29 @@ fn a_failing_balk_leaves_the_shell_working(user: User) {
     wrap_balk(&user, "ulimit -c 0; kill -ABRT $$");
     let mut shell = user.start();
     shell.run("mark crashed");
-    user.home.stub("wrapper", "kill -INT $$");
-    shell.keys_until("mark interrupted", "interrupted");
-    shell.keys_until("\r", "ready>");
     for program in ["bin/wrapper", "bin/balk"] {
         std::fs::remove_file(user.home.path(program)).unwrap();
     }
     user.assert_ran(&mut shell, &["crashed"]);
     let screen = shell.terminal.screen();
     assert_eq!(screen.matches("balk: could not check").count(), 2, "{screen}");
+}
+
+fn ctrl_c_cancels_a_check_that_hangs(user: User) {
+    wrap_balk(&user, "echo hanging >/dev/tty; exec sleep 100");
+    let mut shell = user.start();
+    shell.terminal.send("mark hung\r");
+    shell.terminal.expect("hanging");
+    user.home.stub("wrapper", "exec balk \"$@\"");
+    if user.kind.name() == "fish" {
+        // The line stays in the editor.
+        shell.terminal.send("\x03");
+        shell.terminal.expect("hung");
+        shell.run("\x15");
+    } else {
+        shell.cancel();
+    }
+    user.assert_guarded(&mut shell, &[]);
 }
 
 fn broken_settings_are_named_once(user: User) {

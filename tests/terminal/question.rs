@@ -53,6 +53,12 @@ fn typing_ahead_and_pasting_do_not_answer(user: User) {
     shell.keys_until(&(paste("y\r") + "yarn"), "yarn");
     shell.keys_until("\r", QUESTION);
     shell.run("n");
+    if user.kind == crate::Kind::Nu {
+        // Nushell had read the line already, and now runs it as a command.
+        shell.terminal.wait_for("ready> y\nready>");
+        shell.keys_until("", "ready>");
+        shell.run("");
+    }
     user.assert_guarded(&mut shell, &[]);
 }
 

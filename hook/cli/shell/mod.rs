@@ -40,7 +40,7 @@ pub fn hook(dialect: Dialect, args: &mut lexopt::Parser) -> Outcome {
         aliases.chain(line.functions.drain(..).map(Definition::Functions)).collect();
     let variables = line.variables.drain(..).map(|(name, value)| (name, Some(value)));
     let guard = Guard::new(Live::new().with_variables(variables));
-    let mut screen = Screen { line: &line, output: None };
+    let mut screen = Screen { line: &line, dialect, output: None };
     if line.command.trim() == PROBE {
         screen.say(|style| style.message(PROBE_STOPPED));
         return Ok(init::STOP);
@@ -112,16 +112,22 @@ fn warn_once(guard: &Guard, screen: &mut Screen) -> u64 {
 /// The terminal, opened only once there is something to say.
 struct Screen<'a> {
     line: &'a Submission,
+    dialect: Dialect,
     /// The inner `None` is no terminal, and so standard error.
     output: Option<Option<Terminal>>,
 }
 
 impl Screen<'_> {
     fn say(&mut self, text: impl FnOnce(Style) -> String) {
-        let leave_line = self.output.is_none() && self.line.stage == Stage::Buffer;
+        // fish leaves the cursor in the line, and nushell after a prompt that it has emptied.
+        let leave_editor = match (&self.output, self.line.stage, self.dialect) {
+            (None, Stage::Buffer, Dialect::Nu) => "\r\x1b[J",
+            (None, Stage::Buffer, _) => "\n\x1b[J",
+            _ => "",
+        };
         match self.output.get_or_insert_with(Terminal::open) {
             Some(terminal) => {
-                terminal.show(if leave_line { "\n\x1b[J" } else { "" });
+                terminal.show(leave_editor);
                 terminal.show(&text(terminal.style()));
             }
             None => {
@@ -134,7 +140,7 @@ impl Screen<'_> {
     /// Shows why a line is stopped, and asks if it may be asked about.
     fn present(&mut self, assessment: &Assessment) -> log::Answer {
         let Submission { command, stage, .. } = self.line;
-        let on_screen = matches!(stage, Stage::Buffer | Stage::Parsed);
+        let on_screen = matches!(self.dialect, Dialect::Zsh | Dialect::Fish);
         if !on_screen || command.chars().any(|c| text::is_invisible(c) && !matches!(c, '\n' | '\t'))
         {
             self.say(|style| style.command(command));
