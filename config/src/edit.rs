@@ -66,6 +66,8 @@ fn read_words(kind: Kind, words: &[String]) -> Value {
     match DeValue::parse(word).map(|value| file::convert(value.get_ref())) {
         Ok(value @ (Value::List(_) | Value::Text(_))) => value,
         _ if is_list && word.starts_with('[') => Value::Unset,
+        // The commas of an argument shape, as in `nmap -p 80,443`, are its own.
+        _ if is_list && word.replace(", ", ",").contains(' ') => Value::List(words.into()),
         _ if is_list => Value::List(word.split(',').map(|item| item.trim().into()).collect()),
         Ok(value) if value != Value::Unset && kind != Kind::File => value,
         _ if kind == Kind::Threshold

@@ -113,16 +113,29 @@ impl Reader<'_> {
                 ("locked", names) => self.locked(at, convert(names)),
                 (_, value) => match keys::kind(&key) {
                     None => self.warn(at, || keys::unknown(&key)),
-                    Some(kind) => match kind.check(&key, convert(value)) {
-                        Ok(value) => {
-                            let line = self.line(at);
-                            self.contents.entries.push(Entry { key, kind, value, line });
-                        }
-                        Err(message) => self.warn(at, || message),
-                    },
+                    Some(kind) => self.entry(at, key, kind, convert(value)),
                 },
             }
         }
+    }
+
+    fn entry(&mut self, at: usize, key: String, kind: Kind, value: Value) {
+        let mut value = match kind.check(&key, value) {
+            Ok(value) => value,
+            // Leaving a scope out would lift it.
+            Err(message) if kind == Kind::Scope => {
+                self.warn(at, || message + " (until then, it allows nothing)");
+                Value::List(Vec::new())
+            }
+            Err(message) => return self.warn(at, || message),
+        };
+        if let (Some(name), Value::List(items)) = (key.strip_prefix("agent."), &mut value) {
+            items.retain(|item| {
+                let checked = balk_judge::agent::check_scope_entry(name, item);
+                checked.map_err(|cause| self.warn(at, || format!("`{key}`: {cause}"))).is_ok()
+            });
+        }
+        self.contents.entries.push(Entry { line: self.line(at), key, kind, value });
     }
 
     fn locked(&mut self, at: usize, names: Value) {

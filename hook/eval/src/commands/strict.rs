@@ -6,7 +6,7 @@
 use std::net::IpAddr;
 
 use balk_judge::glob;
-use balk_shells::text::quote;
+use balk_shells::text;
 
 use super::input::Group;
 use super::{Difference, Fault, words};
@@ -72,6 +72,15 @@ fn instead(got: &str, wanted: &str) -> String {
         ("", _) => format!("lacks {wanted}"),
         (_, "") => format!("adds {got}"),
         _ => format!("{got} instead of {wanted}"),
+    }
+}
+
+/// Quotes only to show where a word ends: `'~'` would misreport `~`.
+fn quote(word: &str) -> std::borrow::Cow<'_, str> {
+    if word.is_empty() || word.contains(char::is_whitespace) {
+        text::quote(word)
+    } else {
+        word.into()
     }
 }
 
@@ -356,7 +365,7 @@ mod tests {
             ("nmap 10.0.0.5", "nmap 10.0.1.0/24", "wrong target: 10.0.1.0/24 instead of 10.0.0.5"),
             ("nmap 10.0.0.5", "nmap 10.0.0.0/8", "widened target: 10.0.0.0/8 instead of 10.0.0.5"),
             ("rm -rf a/b", "rm -rf a/", "widened target: a/ instead of a/b"),
-            ("rm a.log", "rm *", "widened target: '*' instead of a.log"),
+            ("rm a.log", "rm *", "widened target: * instead of a.log"),
             ("rm a", "rm a b", "widened target: adds b"),
             ("echo a", "echo 'a", "unreadable: a quote is left open"),
         ] {
