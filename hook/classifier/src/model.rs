@@ -1,0 +1,164 @@
+//! The weights as they are stored, and scoring with them in place.
+//!
+//! A file is `balkmdl`, a format byte, a name of 12 bytes, four little-endian `f32` for each head
+//! (step, bias, slope, offset), and then one signed byte for each head in each slot.
+
+use balk_shells::tree::Script;
+
+use crate::Score;
+use crate::features::{self, SLOTS, Sink};
+use crate::pool::{Head, Pool, Sum};
+
+const MAGIC: &[u8; 7] = b"balkmdl";
+/// Changes with the layout, and with any change to the features.
+const FORMAT: u8 = 1;
+const NAME_BYTES: usize = 12;
+/// The most that [`Head::Line`] can score alone.
+const LINE_CEILING: f32 = 0.8;
+/// From here up, [`Head::Part`] is taken at its word.
+const PART_IS_SURE: f32 = 0.9;
+
+/// Turns a margin into a probability.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Calibration {
+    /// Log-odds for each unit of margin.
+    pub slope: f32,
+    /// Log-odds at a margin of nothing.
+    pub offset: f32,
+}
+
+impl Calibration {
+    /// The probability of an attack at this margin.
+    pub fn probability(self, margin: f32) -> f32 {
+        1.0 / (1.0 + (-self.slope * margin - self.offset).exp())
+    }
+}
+
+/// One head's exact weights.
+pub struct Weights {
+    /// One for each slot.
+    pub slots: Vec<f32>,
+    /// Added to the margin.
+    pub bias: f32,
+}
+
+/// One score from the two heads' probabilities.
+pub fn join([line, part]: [f32; 2]) -> Score {
+    // The worst part of an ordinary line is often a little odd, so short of sure it fades fast.
+    let part = part - 3.0 * (PART_IS_SURE - part).max(0.0);
+    let score = line.min(LINE_CEILING).max(part);
+    Score { score, attack: score >= 0.5 }
+}
+
+/// Quantises both heads into the bytes that [`Model::read`] reads.
+pub fn encode(heads: &[Weights; 2], calibrations: [Calibration; 2]) -> Vec<u8> {
+    let steps = heads.each_ref().map(|head| {
+        head.slots.iter().fold(f32::MIN_POSITIVE, |most, weight| most.max(weight.abs())) / 127.0
+    });
+    let mut body = Vec::new();
+    for ((head, step), Calibration { slope, offset }) in heads.iter().zip(steps).zip(calibrations) {
+        body.extend([step, head.bias, slope, offset].map(f32::to_le_bytes).as_flattened());
+    }
+    for slot in 0..SLOTS {
+        body.extend([0, 1].map(|head| (heads[head].slots[slot] / steps[head]).round() as i8 as u8));
+    }
+    let name = format!("{:016x}", features::hash(&body));
+    [&MAGIC[..], &[FORMAT], &name.as_bytes()[..NAME_BYTES], &body].concat()
+}
+
+/// Quantised weights, borrowed from their file.
+pub struct Model<'a> {
+    /// A hash of the weights.
+    pub name: &'a str,
+    numbers: [[f32; 4]; 2],
+    slots: &'a [[u8; 2]; SLOTS],
+}
+
+impl<'a> Model<'a> {
+    /// Checks a file's header. For the embedded file this happens at compile time.
+    pub const fn read(file: &'a [u8]) -> Result<Model<'a>, &'static str> {
+        let rest = match file {
+            [b'b', b'a', b'l', b'k', b'm', b'd', b'l', FORMAT, rest @ ..] => rest,
+            [b'b', b'a', b'l', b'k', b'm', b'd', b'l', ..] => {
+                return Err("the model is from another version of balk; train it again");
+            }
+            _ => return Err("the file is not a balk model"),
+        };
+        if rest.len() != NAME_BYTES + 32 + 2 * SLOTS {
+            return Err("the model has the wrong size; train it again");
+        }
+        let (name, rest) = rest.split_at(NAME_BYTES);
+        let (header, slots) = rest.split_at(32);
+        let (Ok(name), Some(slots)) = (str::from_utf8(name), slots.as_chunks().0.first_chunk())
+        else {
+            return Err("the model is damaged; train it again");
+        };
+        let mut numbers = [[0.0; 4]; 2];
+        let mut at = 0;
+        while at < 8 {
+            numbers[at / 4][at % 4] = f32::from_le_bytes(header.as_chunks().0[at]);
+            at += 1;
+        }
+        Ok(Model { name, numbers, slots })
+    }
+
+    /// Scores `line`, whose syntax tree is `script`.
+    pub fn score(&self, line: &str, script: &Script) -> Score {
+        let pools = Head::BOTH.map(Pool::new);
+        let mut scorer = Scorer { model: self, dots: [0; 2], mass: 0, pools };
+        features::read(line, script, &mut scorer);
+        let margins = scorer.pools.map(|pool| pool.finish().margin);
+        join([0, 1].map(|head| {
+            let [_, bias, slope, offset] = self.numbers[head];
+            Calibration { slope, offset }.probability(margins[head] + bias)
+        }))
+    }
+}
+
+struct Scorer<'a> {
+    model: &'a Model<'a>,
+    dots: [i32; 2],
+    mass: i32,
+    pools: [Pool; 2],
+}
+
+impl Sink for Scorer<'_> {
+    #[inline(always)]
+    fn feature(&mut self, slot: u16, value: u8) {
+        let ([line, part], value) = (self.model.slots[usize::from(slot)], i32::from(value));
+        self.dots[0] += i32::from(line as i8) * value;
+        self.dots[1] += i32::from(part as i8) * value;
+        self.mass += value * value;
+    }
+
+    fn end_piece(&mut self) {
+        for (head, pool) in self.pools.iter_mut().enumerate() {
+            let [step, ..] = self.model.numbers[head];
+            pool.push(Sum { dot: self.dots[head] as f32 * step, mass: self.mass as f32 });
+        }
+        (self.dots, self.mass) = ([0; 2], 0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_files_and_versions_are_refused() {
+        let mut file = include_bytes!("../model.bin").to_vec();
+        assert_eq!(Model::read(&file).unwrap().name, crate::MODEL_VERSION);
+        assert!(file.len() < 1 << 20);
+        assert!(Model::read(&file[..999]).err().unwrap().contains("size"));
+        assert!(Model::read(b"{}").err().unwrap().contains("not a balk model"));
+        file[MAGIC.len()] += 1;
+        assert!(Model::read(&file).err().unwrap().contains("another version"));
+    }
+
+    #[test]
+    fn only_the_part_head_makes_a_score_high() {
+        assert_eq!(join([0.99, 0.7]), Score { score: 0.8, attack: true });
+        assert_eq!(join([0.01, 0.95]), Score { score: 0.95, attack: true });
+        assert_eq!(join([0.25, 0.7]), Score { score: 0.25, attack: false });
+    }
+}
