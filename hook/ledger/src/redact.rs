@@ -9,36 +9,69 @@ use std::ops::Range;
 pub const MARK: &str = "[redacted]";
 
 /// How well-known tokens start, with a sample of each in the tests.
-const TOKEN_PREFIXES: &str = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xoxp- xoxa- xoxs- \
-    xapp- sk- sk_live_ sk_test_ rk_live_ whsec_ AKIA ASIA AIza ya29. GOCSPX- npm_ pypi- hf_ \
-    dop_v1_ dckr_pat_ SG. eyJ hvs. shpat_ tskey- AGE-SECRET-KEY-";
+#[rustfmt::skip]
+const TOKEN_PREFIXES: &[&str] = &[
+    "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-",
+    "xoxs-", "xapp-", "sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "AKIA", "ASIA", "AIza",
+    "ya29.", "GOCSPX-", "npm_", "pypi-", "hf_", "dop_v1_", "dckr_pat_", "SG.", "eyJ", "hvs.",
+    "shpat_", "tskey-", "AGE-SECRET-KEY-",
+];
 /// How the name of a secret ends, in lower case.
-const NAME_ENDINGS: &str = "password passwd passphrase secret token apikey accesskey secretkey \
-    privatekey accountkey credential credentials authorization cookie signature _key -key \
-    _key_base _pass -pass .pass storepass keypass sshpass requirepass _pwd _pw _auth -auth _pat";
+#[rustfmt::skip]
+const NAME_ENDINGS: &[&str] = &[
+    "password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "secretkey",
+    "privatekey", "accountkey", "credential", "credentials", "authorization", "cookie", "signature",
+    "_key", "-key", "_key_base", "_pass", "-pass", ".pass", "storepass", "keypass", "sshpass",
+    "requirepass", "_pwd", "_pw", "_auth", "-auth", "_pat",
+];
 /// Names that mean a secret only before `=`.
-const SHORT_NAMES: &str = "pass pwd Pwd pw key sig auth PASS KEY";
+const SHORT_NAMES: &[&str] = &["pass", "pwd", "Pwd", "pw", "key", "sig", "auth", "PASS", "KEY"];
 /// Programs, and their flag that takes a password. With `+`, the value must be attached.
-const PASSWORD_FLAGS: &[(&str, &str)] = &[
-    ("mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za rar unrar", "-p+"),
-    ("sshpass login mongo mongosh mongodump mongorestore useradd usermod", "-p"),
-    ("redis-cli valkey-cli", "-a"),
-    ("zip unzip sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub ssh-keygen", "-P"),
-    ("ssh-keygen", "-N"),
-    ("ldapsearch ldapadd ldapmodify ldapdelete security", "-w"),
-    ("openssl", "-k"),
-    ("openssl", "-K"),
-    ("secret", "--body"),
-    ("secret", "--value"),
-    ("secretsmanager", "--secret-string"),
+const PASSWORD_FLAGS: &[(&[&str], &str)] = &[
+    (&["mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump"], "-p+"),
+    (&["7z", "7za", "rar", "unrar"], "-p+"),
+    (
+        &[
+            "sshpass",
+            "login",
+            "mongo",
+            "mongosh",
+            "mongodump",
+            "mongorestore",
+            "useradd",
+            "usermod",
+        ],
+        "-p",
+    ),
+    (&["redis-cli", "valkey-cli"], "-a"),
+    (
+        &[
+            "zip",
+            "unzip",
+            "sqlcmd",
+            "bcp",
+            "ipmitool",
+            "mosquitto_pub",
+            "mosquitto_sub",
+            "ssh-keygen",
+        ],
+        "-P",
+    ),
+    (&["ssh-keygen"], "-N"),
+    (&["ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "security"], "-w"),
+    (&["openssl"], "-k"),
+    (&["openssl"], "-K"),
+    (&["secret"], "--body"),
+    (&["secret"], "--value"),
+    (&["secretsmanager"], "--secret-string"),
 ];
 /// Programs, and their flag that takes a user and a password joined by `:` or `%`.
-const LOGIN_FLAGS: &[(&str, &str)] = &[
-    ("curl", "-u"),
-    ("curl", "--user"),
-    ("curl", "--proxy-user"),
-    ("http https xh", "-a"),
-    ("smbclient rpcclient", "-U"),
+const LOGIN_FLAGS: &[(&[&str], &str)] = &[
+    (&["curl"], "-u"),
+    (&["curl"], "--user"),
+    (&["curl"], "--proxy-user"),
+    (&["http", "https", "xh"], "-a"),
+    (&["smbclient", "rpcclient"], "-U"),
 ];
 /// Commands that read a password from the `echo` before them.
 const PASSWORD_READERS: &[&str] = &["--password-stdin", "--with-token", "sudo -S", "chpasswd"];
@@ -113,14 +146,10 @@ fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-fn among(list: &str, word: &str) -> bool {
-    list.as_bytes().split(|&byte| byte == b' ').any(|each| each == word.as_bytes())
-}
-
 fn is_secret_name(name: &str) -> bool {
-    NAME_ENDINGS.as_bytes().split(|&byte| byte == b' ').any(|ending| {
+    NAME_ENDINGS.iter().any(|ending| {
         let start = name.len().checked_sub(ending.len());
-        start.is_some_and(|start| name.as_bytes()[start..].eq_ignore_ascii_case(ending))
+        start.is_some_and(|start| name.as_bytes()[start..].eq_ignore_ascii_case(ending.as_bytes()))
     })
 }
 
@@ -187,7 +216,7 @@ impl<'a> Scan<'a> {
         self.previous = word;
         self.setting |= word == "set" || word == "setenv";
         for (table, with_user) in [(PASSWORD_FLAGS, false), (LOGIN_FLAGS, true)] {
-            for (_, flag) in table.iter().filter(|(programs, _)| among(programs, word)) {
+            for (_, flag) in table.iter().filter(|(programs, _)| programs.contains(&word)) {
                 if !self.flags.contains(&(flag, with_user)) {
                     self.flags.push((flag, with_user));
                 }
@@ -204,7 +233,7 @@ impl<'a> Scan<'a> {
                 tail.len() >= 16 && (tail.contains(random) || !tail.contains(['-', '_', '.']))
             })
         };
-        if word.len() > 16 && TOKEN_PREFIXES.split(' ').any(is_token) {
+        if word.len() > 16 && TOKEN_PREFIXES.iter().copied().any(is_token) {
             return Some(span);
         }
         if let Some(hook) = WEBHOOKS.iter().find(|hook| self.text[span.start..].starts_with(**hook))
@@ -291,7 +320,7 @@ impl<'a> Scan<'a> {
         if is_sql && spaced && self.byte(next) == b'\'' {
             return Some(self.value(next, false));
         }
-        if (among(SHORT_NAMES, name) || name == "--pass") && self.byte(span.end) == b'='
+        if (SHORT_NAMES.contains(&name) || name == "--pass") && self.byte(span.end) == b'='
             || name == "pass" && self.byte(span.end) == b':'
         {
             return Some(self.value(span.end + 1, false));
@@ -311,8 +340,8 @@ impl<'a> Scan<'a> {
         let is_header = self.byte(span.end) == b':' && self.quote.is_some();
         let whole = is_header && (is("cookie") || is("set-cookie"));
         let value = self.value(start, whole);
-        let schemes = "bearer basic token digest bot apikey negotiate";
-        if among(schemes, &self.text[value.clone()].to_ascii_lowercase()) {
+        let schemes = ["bearer", "basic", "token", "digest", "bot", "apikey", "negotiate"];
+        if schemes.iter().any(|scheme| self.text[value.clone()].eq_ignore_ascii_case(scheme)) {
             return Some(self.value(self.blanks(value.end), false));
         }
         Some(value)
@@ -357,19 +386,19 @@ mod tests {
 
     #[test]
     fn every_table_entry_has_a_sample() {
-        for prefix in TOKEN_PREFIXES.split(' ') {
+        for prefix in TOKEN_PREFIXES {
             hides("deploy § now", &format!("{prefix}A1b2C3d4E5f6G7h8I9"));
         }
-        for name in NAME_ENDINGS.split(' ').map(|ending| format!("my{ending}")) {
+        for name in NAME_ENDINGS.iter().map(|ending| format!("my{ending}")) {
             hides(&format!("{}=§ run --{name} § x", name.to_uppercase()), "hunter2");
         }
-        for name in SHORT_NAMES.split(' ') {
+        for name in SHORT_NAMES {
             hides(&format!("curl 'https://example.com/?{name}=§&page=2'"), "hunter2");
         }
         for (table, user) in [(PASSWORD_FLAGS, ""), (LOGIN_FLAGS, "ann:")] {
             for (programs, flag) in table {
                 let flag = flag.strip_suffix('+').map_or(format!("{flag} "), String::from);
-                for program in programs.split(' ') {
+                for program in *programs {
                     hides(&format!("{program} -v {flag}{user}§ db; ls {flag}a:b"), "hunter2");
                 }
             }

@@ -91,7 +91,7 @@ fn random_trees_come_back_byte_for_byte() {
                 _ => {}
             }
         }
-        let wrecked = (!whole).then(|| scene.picture(name)).unwrap_or_default();
+        let wrecked = if whole { Default::default() } else { scene.picture(name) };
         let done = scene.undo(&[id]);
         assert_eq!(done.problems, [""; 0], "seed {seed}");
         assert!(scene.picture(name) == before, "seed {seed}");
