@@ -114,7 +114,7 @@ pub fn main(args: &mut Parser) -> Outcome {
     Ok(u8::from(!report.passed()))
 }
 
-fn open(file: &Path) -> Result<BufReader<File>, Failure> {
+pub fn open(file: &Path) -> Result<BufReader<File>, Failure> {
     let opened = match file {
         _ if file == Path::new("-") => File::open("/dev/stdin"),
         _ if file.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
