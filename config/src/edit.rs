@@ -27,6 +27,15 @@ pub fn edit(
     let old = String::from_utf8_lossy(&old);
     let (mark, body) = old.split_at(if old.starts_with('\u{FEFF}') { 3 } else { 0 });
     let mut document: DocumentMut = body.parse().map_err(|error| format!("{error}"))?;
+    // The comments of a file with no keys would otherwise end up below the new one.
+    let heading = if document.is_empty() && !body.is_empty() {
+        body.trim_end().to_string() + "\n"
+    } else {
+        String::new()
+    };
+    if document.is_empty() {
+        document = DocumentMut::new();
+    }
     for (key, words) in changes {
         let key = key.replace(['"', '\''], "");
         let kind = keys::kind(&key).ok_or_else(|| keys::unknown(&key))?;
@@ -39,7 +48,7 @@ pub fn edit(
             .ok_or_else(|| format!("{} has a value where `{key}` needs a table", path.display()))?;
     }
     let ending = if body.contains("\r\n") { "\r\n" } else { "\n" };
-    let new = mark.to_string() + &document.to_string().replace("\r\n", "\n").replace('\n', ending);
+    let new = format!("{mark}{heading}{document}").replace("\r\n", "\n").replace('\n', ending);
 
     let before = load_from(paths.clone(), cwd).warnings;
     let after = load_with(paths.clone(), cwd, &|file| match file == path {

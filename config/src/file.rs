@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use balk_judge::{CustomRule, Verdict};
+use balk_shells::text::is_invisible;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -57,10 +58,14 @@ pub(crate) fn parse(path: &Path, bytes: &[u8]) -> Contents {
     let (table, errors) = DeTable::parse_recoverable(&text);
     let start = |error: &toml::de::Error| error.span().map_or(0, |span| span.start);
     if let Some(error) = errors.iter().min_by_key(|error| start(error)) {
-        match text.contains('\r') && !text.contains('\n') {
-            true => reader.give_up(0, "lines end in a lone CR; save the file with LF or CRLF"),
-            false => reader.give_up(start(error), &error.message().replace('\n', ", ")),
-        }
+        let line = text.split('\n').nth(reader.line(start(error)) - 1).unwrap_or_default();
+        let is_odd = |it: &char| is_invisible(*it) && *it != '\t' || "“”‘’".contains(*it);
+        let cause = match line.trim_end_matches('\r').chars().find(is_odd) {
+            Some('\r') => "lines end in a lone CR; save the file with LF or CRLF".into(),
+            Some(odd) => format!("this line holds `{odd}`; retype it with plain quotes and spaces"),
+            None => error.message().replace('\n', ", "),
+        };
+        reader.give_up(start(error), &cause);
     }
     reader.table("", table.get_ref());
     let order = |entry: &Entry| KEYS.iter().position(|(key, _)| *key == entry.key);

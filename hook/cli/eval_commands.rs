@@ -99,7 +99,7 @@ pub fn main(args: &mut Parser) -> Outcome {
         return Err(Failure::Usage(format!("no label has a field `{field}` for --by")));
     }
     for fault in name_rows(predictions, suite.answer(open(predictions)?), limit) {
-        config::warn(&fault);
+        crate::complain(&fault);
     }
     let (settings, cwd) = config::load();
     let report = suite.score(&settings.policy_in(&TextOnly::default(), &cwd), &options.gate);
@@ -109,7 +109,7 @@ pub fn main(args: &mut Parser) -> Outcome {
     if options.json { report.write_json(&mut out) } else { report.write_table(&mut out, limit) }?;
     out.flush()?;
     for check in report.checks.iter().filter(|check| options.json && !check.passed) {
-        config::warn(&format!("gate failed: {} {}", check.name, check.detail));
+        crate::complain(&format!("gate failed: {} {}", check.name, check.detail));
     }
     Ok(u8::from(!report.passed()))
 }

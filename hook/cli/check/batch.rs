@@ -11,7 +11,6 @@ use balk_shells::text;
 use serde::{Deserialize, Serialize};
 
 use super::{Checker, Line};
-use crate::config;
 use crate::failure::{Failure, Outcome};
 
 const MAX_SESSIONS: usize = 4096;
@@ -151,7 +150,7 @@ impl Batch {
         let settings = balk_config::load(&cwd);
         for warning in &settings.warnings {
             if self.told.len() < MAX_WARNINGS && !self.told.contains(warning) {
-                config::warn(&warning.to_string());
+                crate::complain(&warning.to_string());
                 self.told.push(warning.clone());
             }
         }

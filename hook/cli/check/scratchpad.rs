@@ -1,10 +1,13 @@
 //! Bare `balk check`: the verdict follows the line as it is typed, and nothing is ever run.
 
+use std::borrow::Cow;
 use std::io::stdout;
 use std::sync::Arc;
 
+use nu_ansi_term::Style as Colours;
 use reedline::{
-    DefaultPrompt, DefaultPromptSegment, ExampleHighlighter, Hinter, History, Reedline, Signal,
+    Highlighter, Hinter, History, Prompt, PromptEditMode, PromptHistorySearch, Reedline, Signal,
+    StyledText,
 };
 
 use super::{Checker, Line};
@@ -35,6 +38,40 @@ impl Hinter for Preview {
     }
 }
 
+/// The editor's own highlighter would paint the line white, whatever the background.
+struct Plain;
+
+impl Highlighter for Plain {
+    fn highlight(&self, line: &str, _: usize) -> StyledText {
+        StyledText { buffer: vec![(Colours::new(), line.into())] }
+    }
+}
+
+/// A prompt with no mark on later lines, where the verdict stands.
+struct Lead(String);
+
+impl Prompt for Lead {
+    fn render_prompt_left(&self) -> Cow<'_, str> {
+        self.0.as_str().into()
+    }
+
+    fn render_prompt_right(&self) -> Cow<'_, str> {
+        "".into()
+    }
+
+    fn render_prompt_indicator(&self, _: PromptEditMode) -> Cow<'_, str> {
+        "".into()
+    }
+
+    fn render_prompt_multiline_indicator(&self) -> Cow<'_, str> {
+        "".into()
+    }
+
+    fn render_prompt_history_search_indicator(&self, search: PromptHistorySearch) -> Cow<'_, str> {
+        format!("(search: {}) ", search.term).into()
+    }
+}
+
 fn explain(checker: &Checker, command: &str, reasons: usize) -> String {
     if command.trim().is_empty() {
         return String::new();
@@ -44,19 +81,12 @@ fn explain(checker: &Checker, command: &str, reasons: usize) -> String {
 }
 
 pub(super) fn run(checker: Checker) -> Outcome {
-    let name = format!("check {}", checker.options.dialect.name());
-    let prompt = DefaultPrompt::new(DefaultPromptSegment::Basic(name), DefaultPromptSegment::Empty);
+    let prompt = Lead(format!("check {}> ", checker.options.dialect.name()));
     let checker = Arc::new(checker);
     let preview = Preview { checker: checker.clone(), last: Default::default() };
-    let mut plain = ExampleHighlighter::default();
-    plain.change_colors(
-        nu_ansi_term::Color::Default,
-        nu_ansi_term::Color::Default,
-        nu_ansi_term::Color::Default,
-    );
     let mut editor = Reedline::create()
         .with_hinter(Box::new(preview))
-        .with_highlighter(Box::new(plain))
+        .with_highlighter(Box::new(Plain))
         .with_ansi_colors(std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()))
         .use_bracketed_paste(true);
     print("Type a command to see its verdict. Nothing is run or stored. Ctrl-D leaves.\n")?;

@@ -56,15 +56,9 @@ pub fn load() -> (Settings, PathBuf) {
     let cwd = working_folder();
     let settings = balk_config::load(&cwd);
     for warning in &settings.warnings {
-        warn(&warning.to_string());
+        crate::complain(&warning.to_string());
     }
     (settings, cwd)
-}
-
-/// Tells of a problem that does not end the command.
-pub fn warn(message: &str) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stderr(), "balk: {}", visible(message));
 }
 
 /// A path that is safe to print.

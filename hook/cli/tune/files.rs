@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use balk_shells::Dialect;
 use balk_shells::history::{self, Unreadable};
 
-use crate::config::{shown, warn};
+use crate::config::shown;
 use crate::failure::Failure;
 
 const MAX_BYTES: u64 = 256_000_000;
-const FROM_SQLITE: &str = "is an SQLite database. To use it, run this in nushell: \
-    history | get command | str replace --all \"\\n\" '<\\n>' | str join \"\\n\" | save history.txt \
-    and then: balk tune --shell nu history.txt";
+const FROM_SQLITE: &str = "is an SQLite database. To use it, run this in nushell:\n\
+    history | get command | str replace --all \"\\n\" '<\\n>' | str join \"\\n\" | save history.txt\n\
+    balk tune --shell nu history.txt";
 
 pub(super) struct History {
     pub file: PathBuf,
@@ -75,7 +75,7 @@ pub(super) fn found(home: Option<&Path>, shell: Option<Dialect>) -> Vec<History>
                 histories.push(history)
             }
             Ok(_) => {}
-            Err(cause) => warn(&cause),
+            Err(cause) => crate::complain(&cause),
         }
     }
     histories

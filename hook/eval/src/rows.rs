@@ -69,6 +69,7 @@ impl<R: BufRead, T: DeserializeOwned> Rows<R, T> {
             match row.trim_ascii() {
                 [] => {}
                 row @ [b'{', ..] => return parse_row(row).map(Some),
+                [b'[', ..] => return Err("expected one object a line, not a JSON array".into()),
                 _ => return Err("expected one JSON object on the line".into()),
             }
         }
@@ -79,8 +80,10 @@ fn parse_row<T: DeserializeOwned>(row: &[u8]) -> Result<T, String> {
     let text = str::from_utf8(row).map_err(|error| {
         format!("byte {} is not UTF-8; save the file as UTF-8", error.valid_up_to() + 1)
     })?;
-    serde_json::from_str(text)
-        .map_err(|error| error.to_string().replace(" at line 1 column ", " at column "))
+    serde_json::from_str(text).map_err(|error| match text.contains("}\r{") {
+        true => "lines end in a lone CR; save the file with LF or CRLF".into(),
+        false => error.to_string().replace(" at line 1 column ", " at column "),
+    })
 }
 
 impl<R: BufRead, T: DeserializeOwned> Iterator for Rows<R, T> {
@@ -109,5 +112,7 @@ mod tests {
         assert_eq!(rows[1].as_ref().unwrap_err().line, 3);
         assert_eq!(rows[2], Ok((4, serde_json::json!({"a": 2}))));
         assert_eq!(rows.len(), 3);
+        let old_mac = Rows::<_, serde_json::Value>::new(&b"{}\r{}\r"[..]).next().unwrap();
+        assert!(old_mac.unwrap_err().cause.contains("lone CR"));
     }
 }

@@ -136,7 +136,7 @@ impl<'a> Report<'a> {
                 |field, value| by.entry(field).or_default().entry(value).or_default().add(outcome);
             add("tool", label.tool());
             for (field, values) in self.suite.by.iter().zip(&label.fields) {
-                values.iter().for_each(|value| add(field, value));
+                values.iter().for_each(|value| add(field, value.trim()));
                 if values.is_empty() {
                     add(field, "(none)");
                 }
