@@ -67,7 +67,6 @@ pub(crate) fn commits_only_on(live: &Live, root: &Path, branch: &str) -> Option<
 pub struct Git<'a> {
     live: &'a Live,
     root: &'a Path,
-    folder: PathBuf,
     overrides: Vec<(OsString, &'static str)>,
 }
 
@@ -83,7 +82,7 @@ impl<'a> Git<'a> {
             return None;
         }
         let overrides = DISARMED.iter().map(|(key, value)| (key.into(), *value)).collect();
-        let mut git = Git { live, root, folder, overrides };
+        let mut git = Git { live, root, overrides };
         let keys = git.run(&["config", "--list", "--name-only", "--show-scope", "-z"])?;
         // Git before 2.31 ignores overrides in the environment, so it is not asked anything.
         // Overrides come last, each after its scope.
@@ -107,7 +106,10 @@ impl<'a> Git<'a> {
             git.env(format!("GIT_CONFIG_KEY_{index}"), key);
             git.env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
-        git.env("GIT_DIR", &self.folder).env("GIT_WORK_TREE", self.root).current_dir(self.root);
+        // Naming GIT_DIR would skip git's refusal of another user's repository, whose owner
+        // could add a filter just after we have listed them.
+        git.env("GIT_WORK_TREE", self.root).current_dir(self.root);
+        git.env("GIT_CEILING_DIRECTORIES", self.root.parent().unwrap_or(self.root));
         git.arg("--no-pager").args(arguments.iter().map(|word| text::to_path(word)));
         Some(git)
     }

@@ -114,6 +114,17 @@ fn a_missing_object_is_not_fetched() {
 }
 
 #[test]
+fn another_user_s_repository_is_not_entered() {
+    if !Live::new().is_root() {
+        return eprintln!("skipped: only root can give a folder away");
+    }
+    let (_folder, root) = scratch("git init -q a; git init -q b; chown -R 4242 b");
+    let entered =
+        ["a", "b"].map(|name| Live::new().unsaved_work(&format!("{root}/{name}")).is_some());
+    assert_eq!(entered, [true, false]);
+}
+
+#[test]
 fn odd_files_get_an_answer_at_once() {
     let (_folder, root) = scratch(
         r"git init -q repo; mkfifo fifo repo/.gitignore; ln -s loop loop
