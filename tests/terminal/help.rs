@@ -33,7 +33,7 @@ fn every_listed_flag_is_accepted() {
             let name = words.next().unwrap();
             let value = words.next().map(|value| match value {
                 "TIME" => "1h",
-                "COUNT" | "MB" => "1",
+                "COUNT" | "MB" | "SHARE" => "1",
                 "SCORE=VALUE" => "tool_score=1",
                 other => other,
             });
@@ -52,7 +52,8 @@ fn every_accepted_flag_is_in_the_man_page() {
         let Ok(entries) = path.read_dir() else {
             let source = std::fs::read_to_string(path).unwrap_or_default();
             for flag in source.split("Long(\"").skip(1).filter_map(|rest| rest.split('"').next()) {
-                let is_listed = man.contains(&format!("--{flag}")) || ["help", "version"].contains(&flag);
+                let is_listed =
+                    man.contains(&format!("--{flag}")) || ["help", "version"].contains(&flag);
                 assert!(is_listed, "add --{flag} of {path:?} to hook/cli/help/commands.txt");
             }
             return;
@@ -60,12 +61,16 @@ fn every_accepted_flag_is_in_the_man_page() {
         entries.for_each(|entry| check(&entry.unwrap().path(), man));
     }
     let man = String::from_utf8(Home::new().balk(&["help", "--man"]).output().unwrap().stdout);
-    check(&Path::new(env!("CARGO_MANIFEST_DIR")).join("hook/cli"), &man.unwrap().replace("\\-", "-"));
+    check(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("hook/cli"),
+        &man.unwrap().replace("\\-", "-"),
+    );
 }
 
 fn completions_work(user: User) {
     user.home.write("completions", user.balk(&["completions", user.kind.name()]).stdout);
-    user.rc(user.kind.pick("", "autoload compinit; compinit -u", "", "")).rc("source ~/completions");
+    user.rc(user.kind.pick("", "autoload compinit; compinit -u", "", ""))
+        .rc("source ~/completions");
     let mut shell = user.start();
     for (typed, completed) in [
         ("balk uninst", "balk uninstall"),

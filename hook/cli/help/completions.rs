@@ -10,7 +10,12 @@ pub fn script(shell: Dialect) -> String {
     // The commands of two words need a parent, and `help` takes any command.
     let second_words = commands.iter().filter_map(|it| it.name.strip_prefix("eval "));
     let words = Values::Words(second_words.collect::<Vec<_>>().join(" "));
-    commands.push(Command { name: "eval", summary: "Benchmarks and release gates", words, ..Command::default() });
+    commands.push(Command {
+        name: "eval",
+        summary: "Benchmarks and release gates",
+        words,
+        ..Command::default()
+    });
     let names = top(&commands).map(|it| it.name).collect::<Vec<_>>().join(" ");
     for help in commands.iter_mut().filter(|it| it.name == "help") {
         help.words = Values::Words(names.clone());
@@ -29,7 +34,9 @@ fn top(commands: &[Command]) -> impl Iterator<Item = &Command> {
 
 /// Where nothing is offered, bash completes file names.
 fn bash(commands: &[Command], names: &str) -> String {
-    let words = |values: &Values| if let Values::Words(words) = values { words.clone() } else { String::new() };
+    let words = |values: &Values| {
+        if let Values::Words(words) = values { words.clone() } else { String::new() }
+    };
     let mut cases = String::new();
     for command in commands {
         let name = command.name;
@@ -65,14 +72,25 @@ fn zsh(commands: &[Command]) -> String {
     for command in commands {
         let flags = command.flags.iter().map(|flag| {
             let value = flag.values().map(|values| format!(":value:{}", action(&values)));
-            quote(format!("{}[{}]{}", flag.name, flag.help.replace(':', "\\:"), value.unwrap_or_default()))
+            quote(format!(
+                "{}[{}]{}",
+                flag.name,
+                flag.help.replace(':', "\\:"),
+                value.unwrap_or_default()
+            ))
         });
         let rest = quote(format!("*:argument:{}", action(&command.words)));
-        let specs = flags.chain((command.words != Values::Free).then_some(rest)).collect::<Vec<_>>().join(" ");
+        let specs = flags
+            .chain((command.words != Values::Free).then_some(rest))
+            .collect::<Vec<_>>()
+            .join(" ");
         let (name, words) = (command.name, command.name.split(' ').count());
-        cases += &format!("    '{name} '*) shift {words} words; (( CURRENT -= {words} )); _arguments {specs} ;;\n");
+        cases += &format!(
+            "    '{name} '*) shift {words} words; (( CURRENT -= {words} )); _arguments {specs} ;;\n"
+        );
     }
-    let names: Vec<_> = top(commands).map(|it| quote(format!("{}:{}", it.name, it.summary))).collect();
+    let names: Vec<_> =
+        top(commands).map(|it| quote(format!("{}:{}", it.name, it.summary))).collect();
     format!(
         r#"#compdef balk
 _balk() {{

@@ -38,7 +38,8 @@ pub fn version() -> Outcome {
 pub fn print(topic: &str) -> Outcome {
     let commands = commands();
     if topic.is_empty() {
-        let list: String = commands.iter().map(|it| format!("  {:15}{}\n", it.name, it.summary)).collect();
+        let list: String =
+            commands.iter().map(|it| format!("  {:15}{}\n", it.name, it.summary)).collect();
         return show(&format!(
             "{ABOUT}.\n\nUsage: balk COMMAND [OPTIONS]\n\nCommands:\n{list}\nExamples:\n  \
              balk install\n  balk check 'rm -rf ~/work'\n  balk allow --help\n"
@@ -51,7 +52,8 @@ pub fn print(topic: &str) -> Outcome {
 
 pub fn unknown_command(name: &str) -> Failure {
     let commands = commands();
-    let distances = commands.iter().map(first_word).map(|it| (strsim::damerau_levenshtein(name, it), it));
+    let distances =
+        commands.iter().map(first_word).map(|it| (strsim::damerau_levenshtein(name, it), it));
     let near = distances.min().filter(|(distance, _)| (1..=2).contains(distance));
     let hint = near.map(|(_, near)| format!("; did you mean `{near}`?")).unwrap_or_default();
     Failure::Usage(format!("unknown command `{name}`{hint}"))

@@ -55,7 +55,9 @@ pub fn commands() -> Vec<Command> {
         let (kind, rest) = line.split_once(' ').unwrap_or((line, ""));
         let (head, text) = rest.split_once(": ").unwrap_or_default();
         match (kind, commands.last_mut()) {
-            ("command", _) => commands.push(Command { name: head, summary: text, ..Command::default() }),
+            ("command", _) => {
+                commands.push(Command { name: head, summary: text, ..Command::default() })
+            }
             ("usage", Some(command)) => command.usages.push(rest),
             ("words", Some(command)) if rest == "FILE" => command.words = Values::Files,
             ("words", Some(command)) => command.words = Values::Words(rest.into()),

@@ -1,0 +1,226 @@
+//! What balk costs as a whole process, and inside each shell: `cargo bench --bench process`.
+//!
+//! Whatever is compared takes turns within one run, so that a busy machine slows all alike.
+//! shellfirm is measured too if it is on the PATH. `BALK_BENCH_BINARY` names another balk.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs::{self, File};
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use support::{BALK, Home, Kind, Shell};
+
+const LINES: [&str; 6] = [
+    "ls -la",
+    "git status",
+    "cargo test --workspace 2>&1 | tail -20",
+    "git commit -m 'Fix the parser'",
+    "grep -rn TODO src | sort | head",
+    "cd .. && make -j8",
+];
+const SETTINGS: &str = "profile = 'balanced'\n\n[thresholds]\nask = 0.55\n\n[protect]\n\
+                        paths = ['~/work', '~/Documents']\nbranches = ['main', 'release/*']\n";
+
+fn main() {
+    let balk = std::env::var_os("BALK_BENCH_BINARY").map_or(BALK.into(), PathBuf::from);
+    let shellfirm = balk_install::on_path("shellfirm");
+    processes(&balk, shellfirm.as_deref());
+    shells(&balk, shellfirm.as_deref());
+    let megabytes = |path: &Path| fs::metadata(path).unwrap().len() as f64 / 1e6;
+    println!("\nBinary: {:.2} MB (target 4)", megabytes(&balk));
+    match shellfirm {
+        Some(shellfirm) => println!("shellfirm's: {:.2} MB", megabytes(&shellfirm)),
+        None => println!("shellfirm is not on the PATH: cargo install --locked shellfirm"),
+    }
+}
+
+fn home(settings: &str) -> Home {
+    let home = Home::new();
+    home.write(".config/balk/config.toml", format!("{settings}{SETTINGS}"));
+    home
+}
+
+/// The median milliseconds of each of `subjects` things, which take turns.
+fn medians(rounds: usize, subjects: usize, mut time: impl FnMut(usize, usize) -> f64) -> Vec<f64> {
+    let mut samples = vec![Vec::new(); subjects];
+    let (mut order, mut random) = (Vec::from_iter(0..subjects), fastrand::Rng::with_seed(1));
+    for round in 0..rounds {
+        random.shuffle(&mut order);
+        order.iter().for_each(|&subject| samples[subject].push(time(subject, round)));
+    }
+    let median =
+        |mut samples: Vec<f64>| *samples.select_nth_unstable_by(rounds / 2, f64::total_cmp).1;
+    samples.into_iter().map(median).collect()
+}
+
+fn timed(work: impl FnOnce()) -> f64 {
+    let start = Instant::now();
+    work();
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+/// A program that is given each of [`LINES`].
+struct Caller<'a> {
+    name: &'a str,
+    program: &'a Path,
+    home: Home,
+    arguments: &'a [&'a str],
+    /// The request for a line. Without one, the line is the last argument.
+    request: Option<fn(&str, &Home) -> String>,
+}
+
+impl Caller<'_> {
+    /// `forked` starts it by fork, which is slower but keeps our memory out of its count.
+    fn command(&self, round: usize, forked: bool) -> Command {
+        let line = round % LINES.len();
+        let mut command = self.home.command(self.program);
+        if !forked {
+            let model = std::mem::replace(&mut command, Command::new(self.program));
+            command
+                .env_clear()
+                .envs(model.get_envs().filter_map(|(name, value)| Some((name, value?))));
+            command.current_dir(self.home.path("project"));
+        }
+        command.args(self.arguments).stdout(Stdio::null()).stdin(Stdio::null());
+        let Some(request) = self.request else {
+            command.arg(LINES[line]);
+            return command;
+        };
+        let name = format!("request{line}");
+        if !self.home.path(&name).exists() {
+            self.home.write(&name, request(LINES[line], &self.home));
+        }
+        command.stdin(File::open(self.home.path(&name)).unwrap());
+        command
+    }
+
+    /// Peak megabytes, and page faults.
+    fn usage(&self, round: usize) -> (f64, i64) {
+        let id = self.command(round, true).spawn().map(|child| child.id()).unwrap();
+        // SAFETY: wait4 fills in the rusage, for which all zeroes is valid.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            libc::wait4(id as _, &mut 0, 0, &mut usage);
+            usage
+        };
+        let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
+        (usage.ru_maxrss as f64 * unit / 1e6, usage.ru_minflt as _)
+    }
+}
+
+fn from_shell(line: &str, _: &Home) -> String {
+    format!("balk 1\nsession bash-1-1\nmemo \nstage line\n\n{line}\n")
+}
+
+fn from_agent(line: &str, home: &Home) -> String {
+    serde_json::json!({
+        "session_id": "bench", "cwd": home.path("project"), "hook_event_name": "PreToolUse",
+        "tool_name": "Bash", "tool_input": {"command": line, "description": "Work on the project"},
+    })
+    .to_string()
+}
+
+fn processes(balk: &Path, shellfirm: Option<&Path>) {
+    let truth = Path::new(if cfg!(target_os = "macos") { "/usr/bin/true" } else { "/bin/true" });
+    let caller = |name, program, settings, arguments, request| Caller {
+        name,
+        program,
+        home: home(settings),
+        arguments,
+        request,
+    };
+    let mut callers = vec![
+        caller("/bin/true", truth, "", &[][..], None),
+        caller("shell hook, default log", balk, "", &["hook", "bash"], Some(from_shell)),
+        caller(
+            "shell hook, every line logged",
+            balk,
+            "log.level = 'all'\n",
+            &["hook", "bash"],
+            Some(from_shell),
+        ),
+        caller("agent hook, every line logged", balk, "", &["hook", "claude"], Some(from_agent)),
+    ];
+    callers.extend(shellfirm.map(|it| caller("shellfirm", it, "", &["pre-command", "-c"], None)));
+    let times = medians(1200, callers.len(), |caller, round| {
+        let mut command = callers[caller].command(round, false);
+        timed(|| assert!(command.status().unwrap().success(), "{command:?}"))
+    });
+    println!("One call, with a settings file (targets: 1.5 x /bin/true, 6 MB)");
+    println!("{:32}{:>8}{:>13}{:>9}{:>13}", "", "ms", "x /bin/true", "peak MB", "page faults");
+    for (caller, time) in callers.iter().zip(&times) {
+        let usages: Vec<_> = (0..LINES.len()).map(|round| caller.usage(round)).collect();
+        let peak = usages.iter().map(|usage| usage.0).fold(0.0, f64::max);
+        let faults = usages.iter().map(|usage| usage.1).max().unwrap_or(0);
+        println!("{:32}{time:8.3}{:13.2}{peak:9.1}{faults:13}", caller.name, time / times[0]);
+    }
+}
+
+/// A home whose shell is guarded by `program`, installed in that program's own way.
+fn guarded(kind: Kind, name: &str, program: &Path, install: &[&str]) -> Option<Home> {
+    let home = kind.set_up(home(""))?;
+    let link = home.path("bin").join(name);
+    let _ = fs::remove_file(&link);
+    symlink(program, &link).unwrap();
+    let output = home.command(link).args(install).arg(kind.name()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    Some(home)
+}
+
+fn shells(balk: &Path, shellfirm: Option<&Path>) {
+    println!(
+        "\nMilliseconds in a shell (targets: Enter +3 and a fifth of shellfirm's, start-up +5)"
+    );
+    println!(
+        "{:8}{:>16}{:>9}{:>11}{:>7}{:>16}{:>9}{:>11}",
+        "", "Enter to output", "balk", "shellfirm", "ratio", "start-up", "balk", "shellfirm"
+    );
+    for kind in [Kind::Bash, Kind::Zsh, Kind::Fish3, Kind::Fish4, Kind::Nu] {
+        let Some(bare) = kind.set_up(home("")) else { continue };
+        let mut homes = vec![bare];
+        homes.extend(guarded(kind, "balk", balk, &["install"]));
+        homes.extend(shellfirm.and_then(|it| guarded(kind, "shellfirm", it, &["init", "--yes"])));
+
+        let mut shells: Vec<Shell> = homes.iter().map(|home| Shell::start(kind, home)).collect();
+        let enter = medians(81, shells.len(), |shell, round| {
+            let shell = &mut shells[shell];
+            let line = kind.pick("echo x'-'@", "echo x'-'@", "echo x'-'@", "print ('x-' + '@')");
+            let line = line.replace('@', &round.to_string());
+            shell.keys_until(&line, &line);
+            shell.terminal.wait_until_idle();
+            let time = timed(|| {
+                shell.terminal.send("\r");
+                shell.terminal.expect(&format!("x-{round}"));
+            });
+            shell.keys("");
+            shell.terminal.wait_until_idle();
+            time
+        });
+        drop(shells);
+        let start = medians(41, homes.len(), |home, _| {
+            let mut shell = None;
+            timed(|| shell = Some(Shell::start(kind, &homes[home])))
+        });
+
+        let added = |times: &[f64], index| {
+            times.get(index).map_or("-".into(), |time: &f64| format!("{:+.2}", time - times[0]))
+        };
+        let ratio = enter
+            .get(2)
+            .map_or("-".into(), |peer| format!("{:.2}", (enter[1] - enter[0]) / (peer - enter[0])));
+        println!(
+            "{:8}{:16.2}{:>9}{:>11}{ratio:>7}{:16.2}{:>9}{:>11}",
+            format!("{kind:?}").to_lowercase(),
+            enter[0],
+            added(&enter, 1),
+            added(&enter, 2),
+            start[0],
+            added(&start, 1),
+            added(&start, 2),
+        );
+    }
+}
