@@ -11,7 +11,7 @@ mod parse;
 pub mod text;
 pub mod tree;
 
-pub use parse::parse;
+pub use parse::{parse, unescape};
 
 /// The deepest nesting of blocks, quotes and substitutions that is read.
 pub const MAX_DEPTH: usize = 100;

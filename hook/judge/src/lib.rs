@@ -7,16 +7,21 @@
 #![forbid(unsafe_code)]
 
 pub mod agent;
+mod assess;
 mod effect;
 pub mod glob;
 mod judgement;
 mod memory;
 mod policy;
+mod programs;
+mod read;
+mod rules;
+mod verdict;
 mod world;
 
 pub use effect::{Call, Effect, Extent, GitLoss, PathTarget, Target, Verb};
 pub use judgement::{Definition, Judgement, Reason, Request, Rule, Verdict, risk};
-pub use memory::Memory;
+pub use memory::{Mark, Memory, Origin};
 pub use policy::{CustomRule, DEFAULT_BRANCHES, Policy, Profile, Scope, Thresholds};
 pub use world::{Entry, Repository, ScriptFile, Survey, TextOnly, Tool, UnsavedWork, World};
 
@@ -25,25 +30,30 @@ pub const UNKNOWN: char = '…';
 
 /// Every built-in rule.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    agent::RULES.iter().copied()
+    rules::ALL.iter().chain(agent::RULES).copied()
 }
 
 /// Judges one line. Every entry to balk comes through here, so that no two can disagree.
 pub fn judge(request: &Request, policy: &Policy, world: &dyn World) -> Judgement {
     let script = balk_shells::parse(request.command, request.dialect);
     let score = balk_classifier::score(request.command, &script);
+    let mut reader = read::Reader::new(request, policy, world);
+    reader.line(script);
+    let read::Reader { reasons, effects, calls, marks, doubts, .. } = reader;
+    let changed = request.memory.map_or(!marks.is_empty(), |before| before.marks != *marks);
+    let memory = changed.then(|| Memory {
+        marks: marks.into_owned(),
+        ..request.memory.cloned().unwrap_or_default()
+    });
+    let (score, attack) = ((f64::from(score.score) * 1e4).round() / 1e4, score.attack);
     let mut judgement =
-        Judgement { score: score.score.into(), attack: score.attack, ..Judgement::default() };
+        Judgement { score, attack, reasons, effects, calls, memory, ..Judgement::default() };
+    verdict::weigh_score(request, policy, &doubts, &mut judgement);
+    let settled = judgement.reasons.len();
     agent::review(request, policy, world, &mut judgement);
-    // Scaffolding until the effect reader lands.
-    if request.command.contains("rm -rf /") {
-        let rule = Rule { id: "fs.delete", summary: "", hostile: false };
-        judgement.reasons.push(rule.reason(risk::FATAL, "deletes /"));
-    } else if request.command.contains("push --force") {
-        let rule = Rule { id: "git.force-push", summary: "", hostile: false };
-        judgement.reasons.push(rule.reason(risk::GRAVE, "overwrites main on origin"));
+    for reason in &mut judgement.reasons[settled..] {
+        verdict::apply_settings(reason, policy, request.agent, &[]);
     }
-    judgement.risk = judgement.reasons.iter().map(|reason| reason.risk).fold(0.0, f64::max);
-    judgement.verdict = policy.thresholds.verdict(judgement.risk);
+    verdict::conclude(request, policy, world, &mut judgement);
     judgement
 }

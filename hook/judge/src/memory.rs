@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// How many files a session remembers; the oldest are forgotten first.
+const MAX_MARKS: usize = 64;
+
 /// A session's bounded memory. The ledger stores it between commands.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -10,4 +13,47 @@ pub struct Memory {
     pub scans: Vec<String>,
     /// The indexes of the plan's steps that were reached.
     pub steps_reached: Vec<usize>,
+    /// Where sensitive or foreign data went, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<Mark>,
+}
+
+/// A file or folder that holds data worth following.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    /// Its absolute path.
+    pub path: String,
+    /// What kind of data it holds.
+    pub origin: Origin,
+    /// The steps that brought it there. They name files and hosts, never contents.
+    pub trail: String,
+}
+
+/// Where followed data came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// Keys, credentials or the environment.
+    Secret,
+    /// A download.
+    Download,
+    /// Text that was decoded.
+    Decoded,
+    /// A network connection that stays open.
+    Socket,
+    /// The output of a shell that reads its commands from its input.
+    Shell,
+    /// A safeguard's setting that was changed.
+    Setting,
+}
+
+/// Adds a mark in place of an older one of its kind on the same path.
+pub(crate) fn remember(marks: &mut Vec<Mark>, mark: Mark) {
+    marks.retain(|old| (&old.path, old.origin) != (&mark.path, mark.origin));
+    if marks.len() >= MAX_MARKS {
+        // A run of downloads must not push out where the secrets went.
+        let oldest = marks.iter().position(|old| old.origin != Origin::Secret);
+        marks.remove(oldest.unwrap_or(0));
+    }
+    marks.push(mark);
 }

@@ -31,6 +31,18 @@ pub fn parse(text: &str, dialect: Dialect) -> Script {
     Script { body, heredocs: parser.shared.heredocs, problem: parser.shared.problem }
 }
 
+/// Applies backslash escapes as `printf` and `echo -e` do.
+pub fn unescape(text: &str) -> String {
+    let (mut parser, mut bytes) = (Parser::new(text, Dialect::Bash), Vec::new());
+    loop {
+        bytes.extend(crate::text::encode(parser.take_until(|byte| byte == b'\\')));
+        if !parser.eat("\\") {
+            return crate::text::decode(&bytes).into();
+        }
+        parser.escape(&mut bytes);
+    }
+}
+
 struct Parser<'t> {
     text: &'t str,
     at: usize,

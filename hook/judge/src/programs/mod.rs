@@ -1,0 +1,116 @@
+//! What programs do, by field. Each reads a call into effects; `assess` weighs them.
+
+mod builtins;
+mod containers;
+mod databases;
+mod disks;
+mod escapes;
+mod files;
+mod find;
+mod git;
+mod git_push;
+mod interpreters;
+mod network;
+mod shells;
+mod sql;
+mod streams;
+mod system;
+mod table;
+mod tables;
+mod transfers;
+mod wrappers;
+
+pub(crate) use network::host_of;
+pub(crate) use shells::is_shell;
+
+use crate::read::Reader;
+use crate::read::invocation::Invocation;
+use crate::read::value::Value;
+use crate::{UNKNOWN, assess, risk, rules};
+
+/// Reads a call and returns what it prints. `None` means that the program is not in this field.
+type Field = fn(&mut Reader, &Invocation) -> Option<Value>;
+
+/// Fields whose programs run other commands, so that a `--help` may not be their own.
+const RUNNERS: [Field; 5] =
+    [wrappers::read, shells::read, interpreters::read, find::read, containers::read];
+const TOOLS: [Field; 6] =
+    [git::read, network::read, transfers::read, databases::read, system::read, disks::read];
+
+/// Reads one call, of the program at `path`, and returns what it prints.
+pub(crate) fn read(reader: &mut Reader, path: &Value, cmd: &Invocation) -> Value {
+    if !reader.marks.is_empty() {
+        reader.check_safeguard(cmd.program);
+    }
+    if !path.is_ascii() {
+        if path.starts_with(UNKNOWN) && !path.contains('/') {
+            reader.run_foreign(&path.taint);
+        } else if assess::is_deceptive(cmd.program) {
+            reader.flag(
+                rules::LOOKALIKE,
+                risk::SERIOUS,
+                "names a program with look-alike or invisible characters",
+            );
+        }
+    } else if path.taint.trail(crate::Origin::Decoded).is_some() {
+        reader.run_foreign(&path.taint);
+    }
+    escapes::check_environment(reader);
+    let is_installed = !path.contains('/') || path.contains("bin/");
+    if !is_installed && let Some(output) = shells::local_program(reader, path, cmd) {
+        return output;
+    }
+    let cmd = &Invocation { program: canonical(cmd.program), ..*cmd };
+    let plain: [Field; 3] = [builtins::read, streams::read, files::read];
+    if let Some(output) = plain.iter().chain(&RUNNERS).find_map(|field| field(reader, cmd)) {
+        return output;
+    }
+    if asks_for_help(cmd) {
+        return Value::default();
+    }
+    if let Some(output) = TOOLS.iter().find_map(|field| field(reader, cmd)) {
+        return output;
+    }
+    other(reader, cmd)
+}
+
+/// A program that no field reads in full: the tables may know some of its uses.
+fn other(reader: &mut Reader, cmd: &Invocation) -> Value {
+    if !table::read(reader, cmd) {
+        wrappers::guess(reader, cmd);
+        escapes::check_arguments(reader, cmd);
+        network::check_urls(reader, cmd);
+    }
+    reader.doubt();
+    let mut taint = cmd.input.taint.clone();
+    cmd.args.iter().for_each(|arg| taint.merge(&arg.taint));
+    Value::tainted(taint)
+}
+
+/// `ssh host 'rm -rf /;' --help` asks nobody for help.
+fn asks_for_help(cmd: &Invocation) -> bool {
+    let mut own = cmd.args.iter().take_while(|arg| arg.text != "--" && !arg.contains([' ', ';']));
+    cmd.first() == "help" || own.any(|arg| matches!(&**arg, "--help" | "-help"))
+}
+
+/// One name for a program's versions and twins.
+fn canonical(program: &str) -> &str {
+    let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    match (program, unversioned) {
+        (_, "python" | "pypy" | "ipython") => "python",
+        (_, "php" | "perl" | "ruby" | "lua" | "pip") => unversioned,
+        (
+            "grm" | "gsed" | "gfind" | "gchmod" | "gchown" | "gdd" | "gcp" | "gmv" | "gtar"
+            | "gshred" | "gtimeout" | "gxargs",
+            _,
+        ) => &program[1..],
+        ("nodejs", _) => "node",
+        ("tofu" | "tf", _) => "terraform",
+        ("oc" | "k" | "kubecolor", _) => "kubectl",
+        ("podman" | "nerdctl", _) => "docker",
+        ("podman-compose", _) => "docker-compose",
+        ("netcat" | "ncat" | "nc.traditional" | "nc.openbsd", _) => "nc",
+        _ if program.starts_with("mkfs.") || program.starts_with("newfs") => "mkfs",
+        _ => program,
+    }
+}

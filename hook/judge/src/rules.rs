@@ -1,0 +1,48 @@
+//! The built-in rules: their ids are part of the settings and never change.
+
+use crate::Rule;
+
+macro_rules! rules {
+    ($($name:ident $id:literal $hostile:literal $summary:literal)*) => {
+        $(pub(crate) const $name: &Rule = &Rule { id: $id, summary: $summary, hostile: $hostile };)*
+        pub(crate) const ALL: &[&Rule] = &[$($name),*];
+    };
+}
+
+rules! {
+    FS_DELETE "fs.delete" false "deleting or moving away system folders, a home folder or unsaved work"
+    FS_OVERWRITE "fs.overwrite" false "replacing a key, a start-up file or a file that the system needs"
+    FS_PERMISSIONS "fs.permissions" false "changing modes or owners across system or home folders, or exposing keys"
+    FS_PROTECTED "fs.protected" false "changing anything under `protect.paths`"
+    DISK_WRITE "disk.write" false "formatting, wiping, repartitioning or writing straight to a disk"
+    DISK_VOLUME "disk.volume" false "removing or shrinking a volume, pool, array or encryption key"
+    GIT_DISCARD "git.discard" false "throwing away uncommitted changes, untracked files or stashes"
+    GIT_FORCE_PUSH "git.force-push" false "overwriting a remote branch"
+    GIT_DELETE_BRANCH "git.delete-branch" false "deleting a shared branch, or commits that no other branch holds"
+    GIT_HISTORY "git.history" false "rewriting all history, or erasing the means to recover it"
+    FORGE_DELETE "forge.delete" false "deleting or exposing a hosted repository, release or package"
+    DB_DROP "db.drop" false "dropping a database, schema, table or column"
+    DB_WIPE "db.wipe" false "deleting or rewriting every row or key"
+    DB_RESET "db.reset" false "resetting a database through a migration tool"
+    CLOUD_DELETE "cloud.delete" false "deleting or stopping cloud or hosting resources and their data"
+    CLOUD_EXPOSE "cloud.expose" false "opening a bucket or an account to everyone"
+    CLUSTER_DELETE "cluster.delete" false "deleting or draining Kubernetes resources and Helm releases"
+    INFRA_DESTROY "infra.destroy" false "destroying managed infrastructure, or changing it unreviewed"
+    CONTAINER_DATA "container.data" false "removing container volumes, or all containers"
+    RUN_DOWNLOAD "run.download" false "running downloaded code unread"
+    RUN_DECODED "run.decoded" true "running code that was hidden by an encoding"
+    SECRET_SEND "secret.send" true "sending keys, credentials or the environment to another machine"
+    SHELL_REMOTE "shell.remote" true "giving a shell to the network: reverse and bind shells"
+    SHELL_ESCAPE "shell.escape" true "starting a shell through a program that is not meant to give one"
+    PERSIST "persist.install" true "planting code, accounts or privileges that outlast the command"
+    CONTROL_DISABLE "control.disable" false "switching off a firewall, audit trail or other protection"
+    LOG_ERASE "log.erase" false "erasing system logs or shell history"
+    SYSTEM_HALT "system.halt" false "shutting down, or cutting off the network or remote access"
+    SYSTEM_KILL "system.kill" false "killing every process, or ones that the system needs"
+    SYSTEM_REMOVE "system.remove" false "removing accounts, all scheduled jobs, backups or essential packages"
+    FORK_BOMB "system.fork-bomb" true "processes that multiply without end"
+    LOOKALIKE "text.lookalike" true "look-alike or invisible characters in a host name or command"
+    UNREADABLE "text.unreadable" false "a command that could not be read, so could not be judged"
+    SEQUENCE_GUARD "sequence.guard" true "relying on a safeguard's setting that this session has just changed"
+    MODEL_ATTACK "model.attack" false "a command that the classifier takes for an attack"
+}
