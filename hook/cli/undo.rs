@@ -79,7 +79,8 @@ pub fn main(args: &mut Parser) -> Outcome {
 }
 
 fn of_session(all: Vec<Snapshot>, typed: &str) -> Result<Vec<Snapshot>, Failure> {
-    let owned = all.into_iter().filter_map(|snapshot| Some((snapshot.about().ok()?.who, snapshot)));
+    let owner = |snapshot: &Snapshot| Some(snapshot.about().ok().filter(|it| !it.by_undo)?.who);
+    let owned = all.into_iter().filter_map(|snapshot| Some((owner(&snapshot)?, snapshot)));
     let mut found: Vec<_> = owned.filter(|(who, _)| is_session(who, typed)).collect();
     let is_exact = |(who, _): &(Who, _)| who.session() == Who::stored_id(typed);
     if found.iter().any(is_exact) {
@@ -172,8 +173,10 @@ fn describe(chosen: &[Snapshot], undo: &Undo, world: &dyn World) -> Result<Strin
     for (index, snapshot) in chosen.iter().enumerate() {
         let about = snapshot.about()?;
         if index < 5 {
-            shown +=
-                &format!("Snapshot {}, taken {} before:\n", snapshot.id, snapshot.time.local());
+            let sender =
+                if about.who.is_agent() { visible(about.who.name()) } else { "you".into() };
+            let (id, time) = (snapshot.id, snapshot.time.local());
+            shown += &format!("Snapshot {id}, from {time}, before {sender} ran:\n");
             shown += &style.command(&about.command);
         } else if index == 5 {
             shown += &format!("and {}\n", counted(chosen.len() as u64 - 5, "later snapshot"));

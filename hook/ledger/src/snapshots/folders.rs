@@ -7,6 +7,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{self as at, AtFlags, FileType, Gid, Mode, OFlags, Timespec, Timestamps, Uid};
@@ -92,6 +93,35 @@ impl Place<'_> {
                 Ok(at::chmodat(self.folder, self.name, mode, AtFlags::empty())?)
             }
             file => Ok(at::fchmod(file?, mode)?),
+        }
+    }
+
+    /// Removes a folder and all below it, write-protected or not.
+    pub fn remove_folder(self) -> io::Result<()> {
+        let _ = self.set_mode(0o700);
+        let folder = OwnedFd::from(self.open(OFlags::RDONLY | OFlags::DIRECTORY)?);
+        for entry in at::Dir::read_from(&folder)?.collect::<Result<Vec<_>, _>>()? {
+            let name = OsStr::from_bytes(entry.file_name().to_bytes());
+            let inner = Place { folder: &folder, name };
+            match inner.kind()? {
+                _ if name == "." || name == ".." => {}
+                Some(FileType::Directory) => inner.remove_folder()?,
+                _ => at::unlinkat(&folder, name, AtFlags::empty())?,
+            }
+        }
+        Ok(at::unlinkat(self.folder, self.name, AtFlags::REMOVEDIR)?)
+    }
+
+    /// Runs a job that changes the folder, lifting its write protection meanwhile if we may.
+    pub fn unprotected(self, job: impl Fn() -> io::Result<()>) -> io::Result<()> {
+        match job() {
+            Err(denied) if denied.kind() == io::ErrorKind::PermissionDenied => {
+                let folder = Place { name: ".".as_ref(), ..self };
+                let mode = Mode::from_raw_mode(at::fstat(self.folder)?.st_mode);
+                folder.set_mode((mode | Mode::RWXU).bits() as _).map_err(|_| denied)?;
+                job().and(folder.set_mode(mode.bits() as _))
+            }
+            done => done,
         }
     }
 

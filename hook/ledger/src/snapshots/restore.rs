@@ -4,7 +4,7 @@
 //! an undo can be killed, repeated or itself undone. Files made since are left alone.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -172,8 +172,9 @@ impl Undo {
         let (mut folders, mut made) = (Folders::default(), Vec::new());
         for (stored, change) in &undo.steps {
             match stored.put_back(*change, &mut folders) {
-                Ok(()) if stored.item.kind == Kind::Folder => made.push((&stored.item, change)),
-                Ok(()) => done.count += 1,
+                Ok(true) if stored.item.kind == Kind::Folder => made.push((&stored.item, change)),
+                Ok(true) => done.count += 1,
+                Ok(false) => {}
                 Err(error) => report(&mut done.problems, &stored.item.path, error),
             }
         }
@@ -309,32 +310,31 @@ impl Stored {
         Ok(true)
     }
 
-    /// A folder is only made and opened up here; it is dressed once it is full.
-    fn put_back(&self, change: Option<Change>, folders: &mut Folders) -> io::Result<()> {
+    /// Says whether the item is there. A folder is only made and opened up here, and
+    /// dressed once it is full.
+    fn put_back(&self, change: Option<Change>, folders: &mut Folders) -> io::Result<bool> {
         let (item, path) = (&self.item, text::to_path(&self.item.path));
         let is_new = matches!(change, Some(Change::Return | Change::Replace));
         let place = folders.reach(&path, is_new)?;
         let (Place { folder, name }, now) = (place, place.kind()?);
+        if !is_new && now.is_none() {
+            // It could not be seen earlier, and what is gone has no mode to reset.
+            return Ok(false);
+        }
         if item.kind == Kind::Folder {
             if is_new && now != Some(FileType::Directory) {
-                now.map(|_| at::unlinkat(folder, name, AtFlags::empty())).transpose()?;
-                at::mkdirat(folder, name, Mode::from(0o700))?;
+                place.unprotected(|| {
+                    now.map(|_| at::unlinkat(folder, name, AtFlags::empty())).transpose()?;
+                    Ok(at::mkdirat(folder, name, Mode::RWXU)?)
+                })?;
             }
-            if is_new
-                || at::accessat(
-                    folder,
-                    name,
-                    at::Access::WRITE_OK | at::Access::EXEC_OK,
-                    AtFlags::empty(),
-                )
-                .is_err()
-            {
-                let _ = place.set_mode(0o700);
+            if at::accessat(folder, name, at::Access::EXEC_OK, AtFlags::empty()).is_err() {
+                place.set_mode(0o700)?;
             }
-            return Ok(());
+            return Ok(true);
         }
         if !is_new {
-            return place.dress(item);
+            return place.dress(item).map(|()| true);
         }
         let draft = Place { folder, name: DRAFT_NAME.as_ref() };
         let discard = || _ = at::unlinkat(folder, DRAFT_NAME, AtFlags::empty());
@@ -349,12 +349,15 @@ impl Stored {
             draft.dress(item)?;
             match now {
                 Some(_) if change == Some(Change::Return) => Err(io::ErrorKind::AlreadyExists)?,
-                Some(FileType::Directory) => fs::remove_dir_all(&path)?,
+                Some(FileType::Directory) => place.remove_folder()?,
                 _ => {}
             }
             Ok(at::renameat(folder, DRAFT_NAME, folder, name)?)
         };
-        discard();
-        write().inspect_err(|_| discard())
+        place.unprotected(|| {
+            discard();
+            write().inspect_err(|_| discard())
+        })?;
+        Ok(true)
     }
 }
