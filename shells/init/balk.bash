@@ -114,11 +114,11 @@ _balk_gate() {
 # Runs in a subshell after bash has parsed a command; an interrupt cancels it.
 _balk_backstop() {
   set +eu
-  local HISTTIMEFORMAT='' _balk_text=${_balk_lines%$'\n'}
-  if [[ -o history && $_balk_text != ' '* ]]; then
-    _balk_text=$(\builtin history 1)
-    _balk_text=${_balk_text#*[0-9][ *] }
-  fi
+  local HISTTIMEFORMAT='' _balk_text=''
+  [[ ! -o history ]] || _balk_text=$(\builtin history 1)
+  _balk_text=${_balk_text#*[0-9][ *] }
+  # Lines that the gate put off may have been kept out of the history.
+  [[ $_balk_judged || $_balk_text == "${_balk_lines%%$'\n'*}"* ]] || _balk_text=${_balk_lines%$'\n'}
   [[ -z $_balk_text || $_balk_text == "$_balk_judged" ]] && return
   _balk_check submitted "$_balk_text" || builtin kill -INT $$
 }

@@ -104,7 +104,10 @@ function _balk_load
     end
 
     function _balk_bind
-        bind | string replace -rf '^(bind .*) execute$' '$1 _balk_gate' | source
+        # fish 3 cannot mix a function with other editor commands in one binding.
+        set -l keys '.*'
+        set -q _balk_fish3; and set keys '(?:--preset |-[Mm] \S+ |-k )*\S+'
+        bind | string replace -rf "^(bind $keys) execute\$" '$1 _balk_gate' | source
     end
 
     # fish sets up its keys at the first prompt. Handlers run in order, so ours is defined after its.

@@ -12,6 +12,8 @@ in_shells!([bash Bash] a_login_shell_is_guarded, a_dry_run_and_a_refusal_change_
 in_shells!([bash Bash, zsh Zsh] the_opt_in_guards_dash_c);
 in_shells!([zsh Zsh] zdotdir_from_zshenv);
 
+const AWKWARD: &str = r#"o'hara "é" $HOME `x` (1)"#;
+
 fn said(output: &Output) -> String {
     String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into()
 }
@@ -37,7 +39,7 @@ fn uninstall_undoes_install(user: User) {
 }
 
 fn awkward_paths_and_a_moved_binary(user: User) {
-    let user = User::new(user.kind, r#"o'hara "é" $HOME `x` (1)"#).unwrap();
+    let user = User::new(user.kind, AWKWARD).unwrap();
     let first = user.home.path(r"back\slash/balk");
     fs::create_dir(first.parent().unwrap()).unwrap();
     fs::rename(user.home.path("bin/balk"), &first).unwrap();
@@ -105,6 +107,7 @@ fn zdotdir_from_zshenv(user: User) {
 }
 
 fn the_opt_in_guards_dash_c(user: User) {
+    let user = User::new(user.kind, AWKWARD).unwrap();
     let before = user.home.read(user.kind.rc());
     assert!(user.balk(&["install", "--scripts"]).status.success());
     let mut shell = user.start();

@@ -23,6 +23,8 @@ in_shells!([bash Bash, bash44 Bash44, zsh Zsh, nu Nu] history_references_are_exp
 in_shells!([bash Bash, bash44 Bash44, zsh Zsh] heredocs_are_whole, strict_options_are_borne);
 in_shells!([bash Bash, bash44 Bash44, zsh Zsh, fish3 Fish3, fish4 Fish4] jobs_and_pipes_stay, read_gets_data);
 in_shells!([bash Bash, zsh Zsh, fish3 Fish3, fish4 Fish4, nu Nu] ctrl_c_cancels_a_check_that_hangs);
+in_shells!([bash Bash, zsh Zsh] a_long_paste_is_read_to_its_end);
+in_shells!([zsh Zsh] no_temporary_file_is_needed);
 in_shells!([fish3 Fish3, fish4 Fish4] abbreviations_are_seen_through);
 
 fn ordinary_lines_see_nothing(user: User) {
@@ -222,6 +224,24 @@ fn strict_options_are_borne(user: User) {
     shell.run("mark b");
     assert_eq!(shell.terminal.screen().lines().count(), 3, "{}", shell.terminal.screen());
     user.assert_guarded(&mut shell, &["a *  $( ${", "b"]);
+}
+
+fn no_temporary_file_is_needed(user: User) {
+    user.assert_guarded(&mut user.rc("TMPPREFIX=/missing/zsh").shell(), &[]);
+}
+
+fn a_long_paste_is_read_to_its_end(user: User) {
+    let mut shell = user.shell();
+    user.home.write("long", "true padding $nothing\n".repeat(10_000) + "mark a; boom");
+    shell.run(user.kind.pick(
+        r#"fill() { READLINE_LINE=$(<~/long); }; bind -x '"\C-t": fill'"#,
+        "fill() { BUFFER=$(<~/long) }; zle -N fill; bindkey '^T' fill",
+        "",
+        "",
+    ));
+    shell.terminal.send("\x14\r");
+    shell.terminal.expect("balk allow");
+    assert_eq!(user.home.read("ran"), "");
 }
 
 fn the_exit_status_is_logged(user: User) {

@@ -3,6 +3,7 @@
 mod lines;
 mod probe;
 
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -35,14 +36,16 @@ pub fn program(shell: Dialect) -> Option<PathBuf> {
 
 /// A shell program's major and minor release.
 pub fn release(program: &Path) -> Option<[u32; 2]> {
-    let said = output(Command::new(program).arg("--version"))?;
+    let said = output(Command::new(program).arg("--version"), "")?;
     let mut numbers = said.split(|c: char| !c.is_ascii_digit()).filter_map(|n| n.parse().ok());
     Some([numbers.next()?, numbers.next()?])
 }
 
-fn output(command: &mut Command) -> Option<String> {
-    let output = command.stdin(Stdio::null()).output().ok()?;
-    Some(text::decode(&output.stdout).into())
+fn output(command: &mut Command, input: &str) -> Option<String> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn().ok()?;
+    let _ = child.stdin.take()?.write_all(input.as_bytes());
+    Some(text::decode(&child.wait_with_output().ok()?.stdout).into())
 }
 
 /// A file as it is and as it should be. `None` is no file.
@@ -154,17 +157,23 @@ impl Startup {
     pub fn scripts(&self, wanted: bool) -> io::Result<Vec<Change>> {
         let bash_env = self.config().join("balk/scripts.bash");
         let balk = init::literal(Dialect::Bash, &self.binary);
-        // The array, which no environment can hold, keeps a second file from checking again.
         let check = |name: &str| {
             let line = format!("{}_EXECUTION_STRING", name.to_uppercase());
+            // Bash may read two files with this line. No environment can hold the array that tells.
+            let (first, mark) = match name {
+                "bash" => (" && -z ${_balk_script[1]-}", "_balk_script[1]=1; "),
+                _ => ("", ""),
+            };
             format!(
-                "if [[ -n ${{{line}-}} && -z ${{_balk_script[2]-}} ]]; then _balk_script=(1 1 1); \
+                "if [[ -n ${{{line}-}}{first} ]]; then {mark}\
                  for _balk_bin in {balk} balk ''; do command -v \"$_balk_bin\" >/dev/null && break; done; \
                  if [[ -z $_balk_bin ]]; then echo 'balk: the program has gone, so this is not checked' >&2; \
                  else \"$_balk_bin\" hook script --shell {name} <<<\"${line}\" || exit 126; fi; fi"
             )
         };
-        let named = one_line(&bash_env)?;
+        // Bash expands the variable's value once more.
+        let named =
+            one_line(&bash_env)?.replace('\\', r"\\").replace('$', r"\$").replace('`', r"\`");
         let export =
             format!("; export BASH_ENV=${{BASH_ENV:-{}}}", init::literal(Dialect::Bash, &named));
         let fish = init::literal(Dialect::Fish, &named);
@@ -223,7 +232,8 @@ impl Startup {
     /// Where zsh looks, then the home folder. ZDOTDIR is often set in `.zshenv`, so zsh is asked.
     fn zsh_folders(&self) -> Vec<PathBuf> {
         let asked = program(Dialect::Zsh).and_then(|zsh| {
-            let said = output(Command::new(zsh).args(["-c", r#"printf '\n%s' "$ZDOTDIR""#]))?;
+            // Not with -c, which balk may be guarding.
+            let said = output(&mut Command::new(zsh), r#"printf '\n%s' "$ZDOTDIR""#)?;
             Some(text::to_path(said.rsplit_once('\n')?.1)).filter(|path| path.is_absolute())
         });
         let mut folders: Vec<PathBuf> = asked.or(folder("ZDOTDIR")).into_iter().collect();
