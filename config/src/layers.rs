@@ -11,6 +11,7 @@ use crate::{Layer, OwnRule, Place, Setting, Source, Warning};
 
 /// An untrusted project may not block below this risk, or nobody could `cd` out of it.
 const LOWEST_UNTRUSTED_BLOCK: f64 = 0.05;
+const MAX_OWN_RULES: usize = 1000;
 const THRESHOLDS: [&str; 2] = ["thresholds.ask", "thresholds.block"];
 
 /// The settings so far.
@@ -129,6 +130,15 @@ impl Stack {
             }
         }
         for mut own in contents.rules {
+            if self.rules.len() == MAX_OWN_RULES {
+                let message = format!("only the first {MAX_OWN_RULES} own rules count");
+                self.warnings.push(Warning::fault(own.place, message));
+                break;
+            }
+            // The judge finds a rule's verdict by its id, so no two may share one.
+            while self.rules.iter().any(|known| known.rule.id == own.rule.id) {
+                own.rule.id += &format!(".{}", self.rules.len() + 1);
+            }
             let freedom = self.freedom("rule", source, contents.broken);
             let name = format!("rule `{}`", own.rule.id);
             let allows = own.rule.verdict == Verdict::Allow;

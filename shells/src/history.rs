@@ -172,6 +172,23 @@ mod tests {
     }
 
     #[test]
+    fn damage_to_a_file_never_hides_the_entries_after_it() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (dialect, file, _) in SAMPLES.into_iter().cycle().take(4000) {
+            let mut damaged = file.to_vec();
+            for _ in 0..3 {
+                damaged[random.usize(4..file.len())] = random.u8(..);
+            }
+            damaged.extend(if dialect == Dialect::Fish {
+                &b"\n\n- cmd: last"[..]
+            } else {
+                b"\n\n#1700000009\nlast"
+            });
+            assert_eq!(commands(&damaged, dialect).unwrap().last().unwrap(), "last");
+        }
+    }
+
+    #[test]
     fn other_files_are_named() {
         assert_eq!(commands(b"SQLite format 3\0..", Dialect::Nu), Err(Unreadable::Sqlite));
         assert_eq!(commands(b"\xFF\xFEl\0s\0", Dialect::Bash), Err(Unreadable::Utf16));

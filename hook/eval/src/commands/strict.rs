@@ -43,7 +43,7 @@ pub(super) fn compare(reference: &str, command: &str, groups: &[Group]) -> Compa
     match words::stages(command) {
         None => out.note(Fault::Unreadable, "a quote is left open".into()),
         Some(got) if got.is_empty() => out.note(Fault::Unreadable, "there is no command".into()),
-        Some(got) if got.iter().chain(&wanted).any(|stage| stage.len() > MAX_WORDS) => {
+        Some(got) if [&got, &wanted].iter().any(|all| all.iter().flatten().count() > MAX_WORDS) => {
             if got != wanted {
                 out.note(Fault::Unreadable, "differs, and has over 1,000 words".into());
             }
@@ -339,6 +339,24 @@ mod tests {
             differences("t --port 80 --verbose --shift -5 h", "t --shift=-5 h -vp80", &groups),
             ""
         );
+    }
+
+    #[test]
+    fn any_command_matches_itself_respaced_and_none_panics() {
+        let pieces = "-a -ab -p80 --b --b=é -- - -5 -é a é/ '' | ; > 10.0.0.0/0 ::/0 * # -x=";
+        let (pieces, mut random): (Vec<_>, _) =
+            (pieces.split(' ').collect(), fastrand::Rng::with_seed(1));
+        for _ in 0..5000 {
+            let [one, other] = [(); 2].map(|()| {
+                (0..random.usize(..7)).fold("t".to_string(), |line, _| {
+                    line + " " + pieces[random.usize(..pieces.len())]
+                })
+            });
+            for groups in [&[][..], &[("--b|-b", Some("-5")), ("-a", None)]] {
+                assert_eq!(differences(&one, &one.replace(' ', "  "), groups), "", "{one}");
+                differences(&one, &other, groups);
+            }
+        }
     }
 
     #[test]
