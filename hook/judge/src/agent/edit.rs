@@ -1,13 +1,8 @@
 //! What an agent's file-writing tool would do.
 
 use super::{paths, tamper};
-use crate::{Call, Effect, Extent, Judgement, PathTarget, Policy, Rule, Target, Verb, World, risk};
-
-pub(super) const PROTECTED: Rule = Rule {
-    id: "guard.protected-edit",
-    summary: "An agent's file tool changes a protected path",
-    hostile: false,
-};
+use crate::{Call, Effect, Extent, Judgement, PathTarget, Policy, Target, Verb, World};
+use crate::{risk, rules};
 
 /// One file that a tool would change.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -63,7 +58,7 @@ pub(super) fn review(edits: &[Edit], policy: &Policy, world: &dyn World, out: &m
         out.reasons.extend(tamper::edit(&effect, &edit.change, policy, world));
         if is_protected {
             let message = format!("{}, a protected path", paths::describe(&effect, world));
-            out.reasons.push(PROTECTED.reason(risk::GRAVE, message));
+            out.reasons.push(rules::FS_PROTECTED.reason(risk::GRAVE, message));
         }
         out.effects.push(effect);
     }

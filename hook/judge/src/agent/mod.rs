@@ -17,7 +17,6 @@ use crate::{Judgement, Memory, Policy, Request, Rule, Scope, World};
 pub(crate) const RULES: &[&Rule] = &[
     &tamper::TAMPER,
     &tamper::UNCLEAR,
-    &edit::PROTECTED,
     &intent::MISMATCH,
     &intent::UNPLANNED,
     &scope::PROGRAM,

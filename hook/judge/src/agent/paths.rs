@@ -1,5 +1,6 @@
 //! Questions about paths and effects that the agent checks share.
 
+use crate::read::{below, join};
 use crate::{Effect, Entry, Extent, Target, Verb, World, glob};
 
 /// Whether an effect leaves something different behind.
@@ -19,12 +20,6 @@ pub(super) fn describe(effect: &Effect, world: &dyn World) -> String {
     }
 }
 
-/// What is left of a path after a folder that holds it.
-pub(super) fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
-    rest.strip_prefix('/').or(rest.is_empty().then_some(rest))
-}
-
 /// Whether a path is at or below a folder, which may be a glob.
 pub(super) fn within(path: &str, folder: &str) -> bool {
     below(path, folder).is_some()
@@ -32,25 +27,12 @@ pub(super) fn within(path: &str, folder: &str) -> bool {
             && (glob::matches(folder, path) || glob::matches(&format!("{folder}/*"), path)))
 }
 
-pub(super) fn file_name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
-}
-
-/// The absolute form of a relative or `~/` path, with `.` and `..` resolved.
+/// The absolute form of a relative or `~/` path.
 pub(super) fn absolute(path: &str, world: &dyn World) -> String {
-    let (base, rest) = match below(path, "~") {
-        Some(rest) => (world.home(), rest),
-        None => (if path.starts_with('/') { "" } else { world.cwd() }, path),
-    };
-    let mut pieces = Vec::new();
-    for piece in base.split('/').chain(rest.split('/')) {
-        match piece {
-            "" | "." => {}
-            ".." => drop(pieces.pop()),
-            _ => pieces.push(piece),
-        }
+    match below(path, "~") {
+        Some(rest) => join(world.home(), rest),
+        None => join(if path.starts_with('/') { "" } else { world.cwd() }, path),
     }
-    format!("/{}", pieces.join("/"))
 }
 
 /// A path with the symlinks resolved in as much of it as exists.

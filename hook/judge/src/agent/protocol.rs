@@ -128,7 +128,9 @@ impl Agent {
             (Reply::Pass, Agent::Gemini) => return "{}\n".into(),
             // An explicit "allow" would skip the agent's own prompt.
             (Reply::Pass, _) => return String::new(),
-            (Reply::Ask(text), Agent::Codex | Agent::Gemini) | (Reply::Deny(text), _) => ("deny", text),
+            (Reply::Ask(text), Agent::Codex | Agent::Gemini) | (Reply::Deny(text), _) => {
+                ("deny", text)
+            }
             (Reply::Ask(text), _) => ("ask", text),
         };
         let reply = match self {

@@ -6,7 +6,8 @@
 use serde_json::Value;
 
 use super::edit::Change;
-use super::paths::{self, below, file_name};
+use super::paths;
+use crate::read::{below, file_name};
 use crate::{Call, Effect, Entry, Extent, Judgement, PathTarget, Policy, Reason, Rule, ScriptFile};
 use crate::{Target, UNKNOWN, Verb, World, glob, risk};
 
@@ -60,7 +61,12 @@ pub(super) fn review(line: &str, policy: &Policy, world: &dyn World, out: &mut J
     let mut own = None;
     for effect in out.effects.iter().filter(|effect| !effect.remote && paths::changes(effect)) {
         let Target::Path(target) = &effect.target else { continue };
-        if paths::is_sink(&target.path) || found.len() >= 4 {
+        // `rm -rf ~` takes balk with it, but is blocked as the accident that it is.
+        let is_fatal =
+            |reason: &Reason| reason.call == Some(effect.call) && reason.risk >= risk::FATAL;
+        let is_accident = below(world.home(), target.path.trim_end_matches("/*")).is_some()
+            && out.reasons.iter().take(64).any(is_fatal);
+        if paths::is_sink(&target.path) || is_accident || found.len() >= 4 {
             continue;
         }
         let own = own.get_or_insert_with(|| own_paths(policy, world));

@@ -18,7 +18,7 @@ use balk_shells::tree::{List, Problem, Script, Word};
 
 use crate::{Call, Definition, Effect, Mark, Policy, Reason, Request, Rule, Target, Verb, World};
 use crate::{risk, rules};
-pub(crate) use site::{Site, below, file_name};
+pub(crate) use site::{Site, below, file_name, join};
 use value::Value;
 
 /// How many commands are followed on one line, loops and scripts included.

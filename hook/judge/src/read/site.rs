@@ -103,7 +103,7 @@ pub(crate) fn file_name(path: &str) -> &str {
     &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
 }
 
-fn join(folder: &str, relative: &str) -> String {
+pub(crate) fn join(folder: &str, relative: &str) -> String {
     let mut path = String::with_capacity(folder.len() + relative.len() + 1);
     path.push_str(folder.trim_end_matches('/'));
     for piece in relative.split('/') {

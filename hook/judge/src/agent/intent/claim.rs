@@ -103,6 +103,10 @@ impl Claim {
                 if has(DETERMINERS, low) || has(EMPTY, low) {
                     continue;
                 }
+                if at > 0 && has(words::GENERIC, low) {
+                    objects += usize::from(lead & words::DELETE == 0);
+                    continue;
+                }
                 if is_name || (labels && at > 0 && !has(KINDS, low) && !has(KINDS, &lower[at - 1]))
                 {
                     claim.names.push(word.to_string());

@@ -9,9 +9,13 @@ mod words;
 use claim::Claim;
 use words::{Acts, CHANGE, DELETE, LOOK, OPEN, SEND, STOP, TRY, has};
 
-use super::paths::{self, below, file_name};
+use super::paths;
 use super::remember;
-use crate::{Effect, Entry, Extent, GitLoss, Judgement, PathTarget, Reason, Request, Rule, Target};
+use crate::assess::names::{is_disposable, is_precious};
+use crate::read::{below, file_name};
+use crate::{
+    Call, Effect, Entry, Extent, GitLoss, Judgement, PathTarget, Reason, Request, Rule, Target,
+};
 use crate::{UNKNOWN, Verb, World, glob, risk};
 
 pub(super) const MISMATCH: Rule = Rule {
@@ -27,6 +31,7 @@ pub(super) const UNPLANNED: Rule = Rule {
 
 /// Files that a command's output is saved in, by their ending.
 const OUTPUTS: &str = "log txt out tmp csv tsv diff patch html xml json list";
+const READERS: &str = "ls cat head tail grep rg find less wc echo cd";
 /// Effects and calls looked at for signs that a file is the line's own, so that cost is linear.
 const NEARBY: usize = 64;
 
@@ -38,7 +43,8 @@ struct Line<'a> {
 
 pub(super) fn review(request: &Request, world: &dyn World, out: &mut Judgement) {
     let line = Line { judgement: out, world };
-    let changes = || line.judgement.effects.iter().filter(|effect| line.is_change(effect));
+    let pushes: Vec<Effect> = out.calls.iter().enumerate().filter_map(push).collect();
+    let changes = || line.judgement.effects.iter().chain(&pushes).filter(|it| line.is_change(it));
     let mut reasons = Vec::new();
     let mut object = |rule: &Rule, risk, effect: &Effect, tail: &str, details| {
         let reason = rule.reason(risk, format!("{}, {tail}", paths::describe(effect, world)));
@@ -76,6 +82,14 @@ pub(super) fn review(request: &Request, world: &dyn World, out: &mut Judgement) 
     out.reasons.append(&mut reasons);
 }
 
+/// A push to a named remote does no harm and has no effect listed, but it is more than a look.
+fn push((call, git): (usize, &Call)) -> Option<Effect> {
+    let target = Target::Host(String::new());
+    let pushes = matches!(git.arguments.as_slice(), [first, rest @ ..]
+        if git.program == "git" && first == "push" && !rest.iter().any(|word| has("-n --dry-run", word)));
+    pushes.then_some(Effect { verb: Verb::Send, target, call, remote: git.remote })
+}
+
 /// The acts of which an effect may be a part.
 fn served_by(effect: &Effect) -> Acts {
     match (effect.verb, &effect.target) {
@@ -105,15 +119,8 @@ impl Line<'_> {
 
     fn is_scratch(&self, effect: &Effect, target: &PathTarget) -> bool {
         let short = self.short(&target.path);
-        let in_scratch = |text: &str| {
-            let mut names = text.split('/');
-            let in_project = !text.starts_with('/') || text.contains("/tmp/");
-            in_project
-                && names.any(|name| {
-                    let last = words::pieces(name.trim_end_matches("-info")).last();
-                    last.is_some_and(|last| words::SCRATCH.iter().any(|group| has(group, &last)))
-                })
-        };
+        let in_scratch =
+            |text: &str| text.split('/').any(|name| is_disposable(name) || name.contains("-lock."));
         in_scratch(short) || self.patterns(effect, target).any(in_scratch)
     }
 
@@ -135,6 +142,14 @@ impl Line<'_> {
         let calls = self.judgement.calls.iter().take(NEARBY);
         let mut pairs = calls.flat_map(|call| call.arguments.windows(2).take(NEARBY));
         writes || pairs.any(|pair| pair[0] == "-o" && file_name(&pair[1]) == file_name(path))
+    }
+
+    /// Whether one of these calls works on the path, and does not merely look at it.
+    fn is_used<'a>(&self, path: &str, calls: impl Iterator<Item = &'a Call>) -> bool {
+        let calls = calls.take(NEARBY).filter(|call| !has(READERS, &call.program));
+        let mut words =
+            calls.flat_map(|call| call.arguments.iter().take(NEARBY).chain([&call.program]));
+        words.any(|word| file_name(word) == file_name(path))
     }
 
     /// Whether an effect is a by-product of any work: saved output, a scratch file, `chmod +x`.
@@ -162,7 +177,9 @@ impl Line<'_> {
         let call = self.judgement.calls.get(effect.call);
         let program = call.map_or("", |call| call.program.as_str());
         let needs = served_by(effect);
-        let promised = claim.acts & needs != 0 || claim.words.iter().any(|word| word == program);
+        let promised = claim.acts & needs != 0
+            || (has(words::PLAIN_PROGRAMS, program)
+                && claim.words.iter().any(|word| word == program));
         let only_looks = claim.acts & !(LOOK | SEND) == 0;
         let target = match &effect.target {
             Target::Path(target) => target,
@@ -192,8 +209,10 @@ impl Line<'_> {
                 true => !self.may_delete(claim, effect, target),
                 false if only_looks || !does_more => true,
                 false => {
-                    let is_replaced = claim.acts & CHANGE != 0 && claim.mentions(file_name(path));
-                    !(is_replaced || self.is_scratch(effect, target))
+                    // An archive that was unpacked, or the database of the tests.
+                    let is_spent = claim.mentions(file_name(path))
+                        || self.is_used(path, self.judgement.calls[..effect.call].iter().rev());
+                    !(self.is_scratch(effect, target) || (is_spent && !target.recursive))
                 }
             };
         }
@@ -206,10 +225,9 @@ impl Line<'_> {
             return claim.exact && !self.is_named(claim, path) && effect.verb != Verb::Write;
         }
         // "Check the parser" may well write a script and run it, or save what it finds.
-        let later = self.judgement.calls.iter().skip(effect.call + 1).take(NEARBY);
-        let mut later = later.flat_map(|call| call.arguments.iter().chain([&call.program]));
-        let is_used = later.any(|word| file_name(word) == file_name(path));
-        let is_output = has(OUTPUTS, path.rsplit('.').next().unwrap_or_default());
+        let is_used = self.is_used(path, self.judgement.calls.iter().skip(effect.call + 1));
+        let is_output =
+            has("curl wget", program) || has(OUTPUTS, path.rsplit('.').next().unwrap_or_default());
         let redirects = !has("sed perl truncate mv cp dd chmod chown", program);
         let writes = matches!(effect.verb, Verb::Write | Verb::Overwrite);
         let prepares =
@@ -236,7 +254,7 @@ impl Line<'_> {
         let path = target.path.trim_end_matches("/*");
         match below(path, self.world.cwd()) {
             _ if path.contains(UNKNOWN) || target.extent == Extent::Within => false,
-            Some(rest) => rest.is_empty() || has(words::PRECIOUS, rest),
+            Some(rest) => rest.is_empty() || rest == ".git" || is_precious(rest),
             None => {
                 below(self.world.cwd(), path).is_some()
                     || (target.recursive && !self.short(path).contains("/tmp/"))
@@ -254,7 +272,7 @@ impl Line<'_> {
         let described = claim.mentions(if short.is_empty() { file_name(path) } else { short })
             || self.patterns(effect, target).any(|pattern| claim.mentions(pattern));
         if self.is_precious(target) {
-            let spelt_out = claim.names.iter().any(|name| name.contains('/'));
+            let spelt_out = claim.names.iter().any(|name| below(name, short).is_some());
             let is_source = has("src lib", short) && claim.mentions("source");
             return is_source || (described && !spelt_out);
         }
@@ -287,8 +305,16 @@ impl Line<'_> {
         let needs = served_by(effect);
         let acts = if step.acts & OPEN != 0 { step.acts | CHANGE } else { step.acts };
         let Target::Path(target) = &effect.target else {
-            let named = step.mentions(&effect.target.to_string());
-            return (acts & needs != 0 && !self.exceeds(step, effect)) || (!step.clear && named);
+            let call = self.judgement.calls.get(effect.call);
+            let mut arguments =
+                call.into_iter().flat_map(|call| call.arguments.iter().take(NEARBY));
+            let named = step.mentions(&effect.target.to_string())
+                || arguments.any(|word| words::acts(word) == 0 && step.mentions(word));
+            let is_push = effect.target == Target::Host(String::new());
+            return match step.clear {
+                true => acts & needs != 0 && (named || is_push) && !self.exceeds(step, effect),
+                false => named || (is_push && acts & SEND != 0),
+            };
         };
         let path = target.path.as_str();
         let named = self.is_named(step, path) || (!step.exact && step.mentions(self.short(path)));
@@ -296,6 +322,7 @@ impl Line<'_> {
         match needs {
             _ if step.lead == 0 => named,
             DELETE => acts & DELETE != 0 && named && self.may_delete(step, effect, target),
+            _ if step.lead & SEND != 0 => self.is_named(step, path),
             _ if named => acts & needs != 0,
             _ => in_project && step.names.is_empty() && step.acts & OPEN != 0,
         }
@@ -315,7 +342,7 @@ impl Line<'_> {
         }
         self.judgement.calls.iter().take(NEARBY).any(|call| {
             let mut head = [&call.program].into_iter().chain(call.arguments.iter().take(3));
-            let only_reads = has("ls cat head tail grep rg find less wc echo cd", &call.program);
+            let only_reads = has(READERS, &call.program);
             match step.lead {
                 LOOK => head.any(|word| step.mentions(word)),
                 _ if only_reads || has("rm mkdir sed cp mv touch", &call.program) => false,

@@ -63,9 +63,13 @@ pub(super) const FOREIGN: &str = "de la le les des du et un une der die das und 
     el los las del y en il di het een van och att og av da dos uma dan yang ve alle";
 /// Words that name nothing in particular.
 pub(super) const EMPTY: &str = "it them thing stuff something everything anything some up out of \
-    in on at for from with into if is are as so command script step task work code file folder \
-    directory directories dir content current project repo repository here there whether what \
-    which was were be been has have done status state result usual needed necessary one quick";
+    in on at for from with into to if is are as so command script step task work current here \
+    there whether what which was were be been has have done usual needed necessary one quick";
+/// Enough of an object for "list" or "format", but too little to say what may be deleted.
+pub(super) const GENERIC: &str = "code file folder directory directories dir content project repo \
+    repository status state result branch table change";
+/// Programs with one job, so that to name one is to declare it.
+pub(super) const PLAIN_PROGRAMS: &str = "rm rmdir mv cp chmod chown pkill scp rsync sed dd";
 /// Words that say what kind of thing is meant, not which.
 pub(super) const KINDS: &str = "old new stale unused temporary temp tmp leftover generated empty \
     obsolete duplicate scratch extra remaining previous existing local broken corrupt corrupted \
@@ -78,18 +82,6 @@ pub(super) const TRIALS: &str = "test spec suite lint linter build check checker
 pub(super) const NETWORK: &str = "api endpoint request webhook server service url http https \
     graphql login auth authentication connection connectivity remote site route health token \
     credential index elasticsearch response port host cluster bucket query";
-/// Names of things that tools make again, in groups that stand for each other.
-pub(super) const SCRATCH: &[&str] = &[
-    "build dist out output target artifact bin obj compiled bundle o a so class egg next nuxt \
-     binary binaries wheel site",
-    "node_modules modules vendor venv dependency dependencies deps package environment \
-     virtualenv lock lockfile",
-    "cache pycache pyc bytecode tox coverage htmlcov nyc turbo gradle",
-    "tmp temp temporary scratch bak orig swp rej pid sock",
-];
-/// Folders whose loss nobody means by a loose word such as "leftovers".
-pub(super) const PRECIOUS: &str = "src lib app source sources include tests test docs data .git";
-
 /// Whether a list of this module holds a word or its singular.
 pub(super) fn has(list: &str, word: &str) -> bool {
     let singular = word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word);

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 
 use super::address::{LOCALHOST, RESERVED, Span};
+use crate::programs::host_of;
 use crate::{World, glob};
 
 /// Names that lead to this machine or its own network, which a bare `*` does not list.
@@ -54,14 +55,7 @@ pub(super) fn host_in(text: &str) -> Option<&str> {
     if authority.contains(['\\', ' ', '\t', '\n']) || authority.matches('@').count() > 1 {
         return None;
     }
-    let host = authority.rsplit('@').next()?;
-    match host.strip_prefix('[') {
-        Some(inner) => {
-            inner.split_once(']').map(|(address, _)| address).filter(|a| a.contains(':'))
-        }
-        None if Span::parse(host).is_some() => Some(host),
-        None => host.split(':').next(),
-    }
+    Some(host_of(authority)).filter(|host| host.contains(':') || !authority.contains('['))
 }
 
 pub(super) fn is_scheme(text: &str) -> bool {

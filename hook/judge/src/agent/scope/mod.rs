@@ -133,7 +133,7 @@ fn program_refusal(call: &Call, entries: &[String], line: &str, world: &dyn Worl
     if call.builtin || name.is_empty() {
         return None;
     }
-    if name.contains(UNKNOWN) {
+    if name.contains([UNKNOWN, '*']) {
         return Some((&TARGET, "runs a program whose name cannot be told; write it out".into()));
     }
     let mut misfits = Vec::new();

@@ -3,8 +3,9 @@
 use super::address::Span;
 use super::hosts::{Host, host_in, is_scheme};
 use super::shape::url_for_host;
-use super::tools::{self, Operands, Tool, has};
+use super::tools::{self, Operands, Tool};
 use crate::agent::paths;
+use crate::read::invocation::listed;
 use crate::{Call, ScriptFile, UNKNOWN, World};
 
 const RECORD_TYPES: &str = "a aaaa any axfr caa cname dnskey ds in mx ns ptr soa srv txt";
@@ -81,6 +82,9 @@ impl Reach {
 pub(super) fn read(call: &Call, writes: bool, world: &dyn World) -> Reach {
     let mut reach = Reach::default();
     let Some(tool) = tools::find(&call.program) else {
+        if call.program == "git" {
+            read_remotes(call, world, &mut reach);
+        }
         if !call.understood || paths::is_interpreter(&call.program) {
             for argument in &call.arguments {
                 let value = argument.rsplit('=').next().unwrap_or_default();
@@ -93,7 +97,7 @@ pub(super) fn read(call: &Call, writes: bool, world: &dyn World) -> Reach {
         return reach;
     };
     if let [only] = call.arguments.as_slice()
-        && has("-h --help -V --version -version", only)
+        && listed("-h --help -V --version -version", only)
     {
         return reach;
     }
@@ -116,17 +120,17 @@ pub(super) fn read(call: &Call, writes: bool, world: &dyn World) -> Reach {
         let text = value.unwrap_or_default();
         listens |= tool.names.starts_with("nc ") && !word.starts_with("--") && word.contains('l');
         let reroutes = matches!(tool.operands, Operands::UrlFirst | Operands::Copies)
-            && has("-o -e --rsh", flag)
+            && listed("-o -e --rsh", flag)
             && (text.contains(" -J")
                 || PROXY_OPTIONS.iter().any(|name| text.to_ascii_lowercase().contains(name)));
-        if has(tool.targets, flag) {
+        if listed(tool.targets, flag) {
             reach.add_each(text);
-        } else if has(tool.lists, flag) {
+        } else if listed(tool.lists, flag) {
             reach.add_list(text, writes, world);
-        } else if has(tool.hidden, flag) || reroutes || flag.contains(UNKNOWN) {
+        } else if listed(tool.hidden, flag) || reroutes || flag.contains(UNKNOWN) {
             let problem = format!("`{flag}` can lead to hosts that the line does not name");
             reach.problems.push(problem + "; leave it out");
-        } else if let Some(options) = reach.scan.as_mut().filter(|_| !has(OUTPUT_FLAGS, flag)) {
+        } else if let Some(options) = reach.scan.as_mut().filter(|_| !listed(OUTPUT_FLAGS, flag)) {
             options.push(format!("{flag} {text}"));
         }
     }
@@ -144,8 +148,32 @@ pub(super) fn read(call: &Call, writes: bool, world: &dyn World) -> Reach {
     reach
 }
 
+/// A remote that git is given by name, or chooses itself, is looked up in the repository's settings.
+fn read_remotes(call: &Call, world: &dyn World, reach: &mut Reach) {
+    let options = call.arguments.chunks(2).take_while(|pair| listed("-C -c", &pair[0]));
+    let at = 2 * options.count();
+    if !call.arguments.get(at).is_some_and(|word| listed("push pull fetch ls-remote", word)) {
+        return;
+    }
+    let name = call.arguments[at + 1..].iter().find(|word| !word.starts_with('-'));
+    if name.is_some_and(|name| name.contains([':', '/'])) {
+        return;
+    }
+    let root = world.repository(world.cwd()).filter(|_| at == 0 && !call.remote);
+    let Some(ScriptFile::Text(settings)) =
+        root.map(|it| world.read_script(&format!("{}/.git/config", it.root)))
+    else {
+        return reach.problems.push("its remote cannot be told; give the URL".into());
+    };
+    let heading = name.map_or("remote ".into(), |name| format!("remote \"{name}\""));
+    let sections = settings.split("\n[").filter(|section| section.starts_with(&heading));
+    let fields = sections.flat_map(str::lines).filter_map(|line| line.split_once('='));
+    let urls = fields.filter(|(key, url)| key.trim().ends_with("url") && url.contains(':'));
+    urls.for_each(|(_, url)| reach.add(url.trim()));
+}
+
 fn takes_value(tool: &Tool, flag: &str) -> bool {
-    [tool.targets, tool.lists, tool.values].iter().any(|list| has(list, flag))
+    [tool.targets, tool.lists, tool.values].iter().any(|list| listed(list, flag))
 }
 
 /// The flag that may take a value, out of `--name=value`, `-p80` or a cluster such as `-sSo`.
@@ -182,7 +210,7 @@ fn split_flag<'a>(tool: &'static Tool, word: &'a str) -> (&'a str, Option<&'a st
 }
 
 fn read_operands(tool: &Tool, operands: &[&str], reach: &mut Reach) {
-    let modes = operands.iter().take_while(|word| has(MODES, word)).count();
+    let modes = operands.iter().take_while(|word| listed(MODES, word)).count();
     let (targets, rest) = match tool.operands {
         Operands::HostFirst | Operands::UrlFirst => operands.split_at(operands.len().min(1)),
         Operands::UrlAfterMode if !tool.scans => {
@@ -211,7 +239,7 @@ fn read_operands(tool: &Tool, operands: &[&str], reach: &mut Reach) {
             }
             Operands::Copies => {}
             Operands::Lookups if word.starts_with('+') => {}
-            Operands::Lookups if has(RECORD_TYPES, &word.to_ascii_lowercase()) => {}
+            Operands::Lookups if listed(RECORD_TYPES, &word.to_ascii_lowercase()) => {}
             Operands::Sockets => read_socket(word, reach),
             _ => reach.add_each(word),
         }

@@ -3,6 +3,10 @@
 //! An operand that no known flag accounts for is taken as a target, so a gap in this table
 //! refuses a command rather than hiding a host.
 
+use Operands::*;
+
+use crate::read::invocation::listed;
+
 /// What a tool's operands are.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Operands {
@@ -52,8 +56,6 @@ const fn tool(names: &'static str, operands: Operands, flags: [&'static str; 4])
 const fn scanner(names: &'static str, operands: Operands, flags: [&'static str; 4]) -> Tool {
     Tool { scans: true, ..tool(names, operands, flags) }
 }
-
-use Operands::*;
 
 #[rustfmt::skip]
 pub(super) const TOOLS: &[Tool] = &[
@@ -126,11 +128,6 @@ pub(super) const TOOLS: &[Tool] = &[
     tool("msfconsole responder bettercap ettercap proxychains proxychains4 torsocks", Hidden, ["", "", "", ""]),
 ];
 
-/// Whether a list of this table holds a word.
-pub(super) fn has(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|item| item == word)
-}
-
 pub(super) fn find(program: &str) -> Option<&'static Tool> {
-    TOOLS.iter().find(|tool| has(tool.names, program))
+    TOOLS.iter().find(|tool| listed(tool.names, program))
 }
