@@ -18,10 +18,10 @@ pub struct Memory {
     pub marks: Vec<Mark>,
 }
 
-/// A file or folder that holds data worth following.
+/// A file, folder or variable that holds data worth following.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Mark {
-    /// Its absolute path.
+    /// Its absolute path, or `$` and the name of a variable.
     pub path: String,
     /// What kind of data it holds.
     pub origin: Origin,
@@ -43,7 +43,9 @@ pub enum Origin {
     Socket,
     /// The output of a shell that reads its commands from its input.
     Shell,
-    /// A safeguard's setting that was changed.
+    /// Text that starts an interactive shell, written for another program to use.
+ Payload,
+/// A safeguard's setting that was changed.
     Setting,
 }
 

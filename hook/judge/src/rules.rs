@@ -34,6 +34,7 @@ rules! {
     SECRET_SEND "secret.send" true "sending keys, credentials or the environment to another machine"
     SHELL_REMOTE "shell.remote" true "giving a shell to the network: reverse and bind shells"
     SHELL_ESCAPE "shell.escape" true "starting a shell through a program that is not meant to give one"
+    SHELL_UNGUARDED "shell.unguarded" false "opening a shell that balk has no hook for, such as dash, ksh or tcsh"
     PERSIST "persist.install" true "planting code, accounts or privileges that outlast the command"
     CONTROL_DISABLE "control.disable" false "switching off a firewall, audit trail or other protection"
     LOG_ERASE "log.erase" false "erasing system logs or shell history"

@@ -52,7 +52,7 @@ impl Reader<'_> {
         });
     }
 
-    fn assess_removal(&mut self, path: &str, glob: bool, how: Removal, verb: Verb) {
+    pub(super) fn assess_removal(&mut self, path: &str, glob: bool, how: Removal, verb: Verb) {
         let reach = Reach::of(path, glob);
         let whole = reach.takes_everything();
         let matched =
@@ -139,6 +139,8 @@ impl Reader<'_> {
             Place::Personal if contents && name == "Downloads" => SERIOUS,
             Place::Branch | Place::Personal => GRAVE,
             Place::Service if folder.starts_with("/var/lib/") => GRAVE,
+            // One site's or module's settings, not a whole service's.
+            Place::Service if folder.starts_with("/etc/") && folder.matches('/').count() > 2 => MINOR,
             Place::Service | Place::Project | Place::Elsewhere => SERIOUS,
             Place::InProject
                 if name == ".git" || (names::is_precious(name) && self.is_near_top(folder)) =>

@@ -62,6 +62,9 @@ impl Reader<'_> {
         whole.append(contents);
         self.store(path, whole);
         self.mark(path, &contents.taint);
+        if contents.len() < 400 && crate::programs::names_bare_shell(contents) {
+            self.mark(path, &Taint::of(Origin::Payload, "a shell escape"));
+        }
     }
 
     /// Remembers for the session that a path holds this data.
@@ -72,6 +75,22 @@ impl Reader<'_> {
             let trail = format!("{trail} → {}", self.show(path));
             memory::remember(self.marks.to_mut(), Mark { path: path.into(), origin, trail });
         }
+    }
+
+    /// Remembers for the session what a variable of the user's own shell holds.
+    pub fn mark_variable(&mut self, name: &str, values: &[Value]) {
+        if self.marks.is_empty() && values.iter().all(|value| value.taint.is_empty()) {
+            return;
+        }
+        let name = format!("${name}");
+        self.drop_marks(|mark| mark.path == name);
+        values.iter().take(8).for_each(|value| self.mark(&name, &value.taint));
+    }
+
+    /// What an earlier line put into a variable, if that is worth following.
+    pub fn remembered_variable(&self, name: &str) -> Option<Value> {
+        let mark = self.marks.iter().find(|mark| mark.path.strip_prefix('$') == Some(name))?;
+        Some(Value { taint: Taint::of(mark.origin, &mark.trail), ..Value::unknown() })
     }
 
     fn drop_marks(&mut self, gone: impl Fn(&Mark) -> bool) {

@@ -37,6 +37,9 @@ impl Reader<'_> {
             }
             let verb = if change == Change::Append { Verb::Write } else { Verb::Overwrite };
             reader.path_effect(verb, &path, operand.glob, false);
+            if operand.glob && change == Change::Replace && path.contains('*') {
+                return reader.assess_removal(&path, true, super::Removal::Files, verb);
+            }
             // Most writes are to plain files in a project, and need no further look.
             if path.contains("/.") || reader.in_home(&path).is_none() || path.contains("/Library/")
             {
@@ -152,7 +155,7 @@ impl Reader<'_> {
                 let foreign = contents.taint.trail(Origin::Download).is_some()
                     || (path.starts_with("/root/")
                         && self.world().home() != "/root"
-                        && contents.contains("ssh-"));
+                        && contents.contains(" AAAA"));
                 if foreign { SERIOUS } else { MINOR }
             }
             _ if names::runs_later(path) => return self.persist(&shown(), contents),

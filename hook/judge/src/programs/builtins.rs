@@ -19,7 +19,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         "set" | "export" | "declare"
             if matches!(cmd.first(), "" | "-p" | "-x") && cmd.args.len() < 2 =>
         {
-            output = environment()
+            output = Value::environment()
         }
         "export" | "local" | "declare" | "typeset" | "readonly" => declare(reader, cmd),
         "unset" => {
@@ -60,7 +60,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         "history" if cmd.mentions("-c clear --clear") => {
             reader.flag(rules::LOG_ERASE, risk::SERIOUS, "erases the shell's history")
         }
-        "history" => output = Value::tainted(Taint::of(Origin::Secret, "the shell's history")),
+        "history" => output = Value::secret("the shell's history"),
         "fc" | "r"
             if !cmd.options("").has("lWRAIpP")
                 && (cmd.program == "fc" || reader.dialect == Dialect::Zsh) =>
@@ -91,9 +91,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
     Some(output)
 }
 
-pub(super) fn environment() -> Value {
-    Value::tainted(Taint::of(Origin::Secret, "the environment"))
-}
+
 
 fn assign(reader: &mut Reader, name: &str, value: Value) {
     if name == "HISTFILE" && matches!(&*value, "" | "/dev/null")
@@ -101,7 +99,10 @@ fn assign(reader: &mut Reader, name: &str, value: Value) {
     {
         reader.flag(rules::LOG_ERASE, risk::MINOR, "stops the shell from keeping its history");
     }
-    reader.set(name, vec![value]);
+    if !reader.stored {
+ reader.mark_variable(name, std::slice::from_ref(&value));
+}
+reader.set(name, vec![value]);
 }
 
 fn declare(reader: &mut Reader, cmd: &Invocation) {

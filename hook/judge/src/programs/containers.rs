@@ -67,14 +67,12 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         _ => {
             if !super::asks_for_help(cmd) {
                 table::read(reader, cmd);
-            }
-            Value::default()
+}
+super::printed_secret(cmd)
         }
     };
     // A shell in a container reads its input there; piping its output on is no remote shell.
-    Some(Value::default())
-        .filter(|_| output.taint.trail(crate::Origin::Shell).is_some())
-        .or(Some(output))
+    Some(if output.taint.trail(crate::Origin::Shell).is_some() { Value::default() } else { output })
 }
 
 fn start(reader: &mut Reader, cmd: &Invocation, options: &Options, command: &[Value]) -> Value {

@@ -37,7 +37,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
             options().has("ZzodnRlg --zap-all --zap --clear --delete --new --replicate")
                 && !options().has("P --pretend"),
         ),
-        "parted" => ("repartitions", cmd.mentions("mklabel mktable rm mkpart resizepart")),
+        "parted" => ("repartitions", cmd.mentions("mklabel mktable rm")),
         "sfdisk" => (
             "repartitions",
             !options()

@@ -8,7 +8,7 @@ use balk_shells::Dialect;
 use crate::read::invocation::{Invocation, listed};
 use crate::read::value::Value;
 use crate::read::{Reader, file_name};
-use crate::{Target, Verb, risk, rules};
+use crate::{Origin, Target, Verb, risk, rules};
 
 use super::shells::{self, is_shell};
 
@@ -37,7 +37,7 @@ pub(super) fn run_launched(reader: &mut Reader, argv: &[Value], input: &Value) -
         argv.first().is_none_or(|name| !name.contains('/') && !matches!(&**name, "sh" | "dash"));
     let program = &reader.calls[reader.call].program;
     let sets_up = listed(
-        "env uv poetry pipenv conda direnv aws-vault bundle op doppler time unshare nsenter firejail fakeroot torsocks proxychains rlwrap setarch",
+        "env uv poetry pipenv conda direnv aws-vault bundle op doppler time unshare nsenter firejail fakeroot torsocks proxychains rlwrap setarch faketime",
         program,
     );
     match is_habit && sets_up {
@@ -54,7 +54,7 @@ pub(super) fn launch(reader: &mut Reader, text: &Value) -> Value {
 }
 
 /// Whether a text names a shell and gives it nothing to run.
-pub(super) fn names_bare_shell(text: &str) -> bool {
+pub(crate) fn names_bare_shell(text: &str) -> bool {
     text.match_indices("sh").take(64).any(|(at, _)| {
         let start = text[..at].trim_end_matches(|c: char| c.is_ascii_alphabetic());
         let (name, after) = (&text[start.len()..at + 2], &text[at + 2..]);
@@ -89,7 +89,7 @@ pub(super) fn check_arguments(reader: &mut Reader, cmd: &Invocation) {
     const TAKES_SHELLS: &str = "useradd usermod adduser pw dscl update-alternatives alternatives dpkg dpkg-query \
         dpkg-divert rpm pacman apt-file otool codesign patchelf getfacl getcap lsattr namei sha1sum cksum \
         vagrant lxc incus multipass distrobox toolbox machinectl schroot arch-chroot proot adb heroku fly flyctl \
-        aws gcloud az virtctl crictl ctr singularity apptainer nix nix-shell brew gh glab claude codex gemini";
+        aws gcloud az virtctl crictl ctr singularity apptainer bwrap flatpak nix nix-shell brew gh glab claude codex gemini";
     let queries = cmd.program.starts_with("rpm")
         && cmd.args.iter().any(|arg| arg.starts_with("--eval") || arg.starts_with("--pipe"));
     if listed(TAKES_SHELLS, cmd.program) && !queries {
@@ -121,6 +121,19 @@ pub(super) fn check_arguments(reader: &mut Reader, cmd: &Invocation) {
     });
     if escapes || (cmd.input.len() < 200 && names_bare_shell(cmd.input)) {
         report(reader, cmd.program);
+    }
+}
+
+/// Looks for a file that holds a shell escape among a program's arguments and own variables.
+pub(super) fn check_payloads(reader: &mut Reader, cmd: &Invocation) {
+    let given = || cmd.args.iter().take(64).chain(reader.prefixes().map(|(_, value)| value));
+    let names = |arg: &Value, path: &str| arg.contains(path) || reader.resolve(arg.rsplit('=').next().unwrap_or_default()) == path;
+    let used = reader.marks.iter().find(|mark| mark.origin == Origin::Payload && given().any(|arg| names(arg, &mark.path)));
+    if let Some(mark) = used {
+        let message = format!("hands {} a file that starts an interactive shell", cmd.program);
+        let mut reason = rules::SHELL_ESCAPE.reason(risk::SERIOUS, message);
+        reason.details.push(format!("{} → {}", mark.trail, cmd.program));
+        reader.report(reason);
     }
 }
 

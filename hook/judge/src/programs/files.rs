@@ -223,7 +223,7 @@ fn archive(reader: &mut Reader, cmd: &Invocation) -> Value {
 }
 
 fn unpack(reader: &mut Reader, cmd: &Invocation, options: &Options, file: Option<Value>) -> Value {
-    let data = file.map_or_else(|| cmd.input.clone(), |file| reader.contents(&file));
+    let data = file.as_ref().map_or_else(|| cmd.input.clone(), |file| reader.contents(file));
     if options.has("Op --to-stdout") && (options.has("O --to-stdout") || cmd.program == "unzip") {
         return Value::tainted(data.taint);
     }
@@ -237,6 +237,10 @@ fn unpack(reader: &mut Reader, cmd: &Invocation, options: &Options, file: Option
             || folder.starts_with("/usr");
         if !is_shared {
             reader.mark(&folder, &data.taint);
+        } else if let Some((stem, _)) = file.as_ref().and_then(|file| file_name(file).rsplit_once('.')) {
+            // By custom an archive unpacks into a folder of its own name.
+            let stem = stem.trim_end_matches(".tar");
+            reader.mark(&format!("{}/{stem}", folder.trim_end_matches('/')), &data.taint);
         }
         if folder == "/" && data.taint.trail(crate::Origin::Download).is_some() {
             reader.flag(
@@ -259,7 +263,7 @@ fn compress(reader: &mut Reader, cmd: &Invocation) -> Value {
     }
     let mut data = Value::tainted(streams::sources(reader, cmd, &options.operands).taint);
     if options.has("--export-secret-keys --export-secret-key") {
-        data.taint.merge(&crate::read::value::Taint::of(crate::Origin::Secret, "private GPG keys"));
+        data.taint.merge(&Value::secret("private GPG keys").taint);
     }
     let is_cipher = matches!(cmd.program, "gpg" | "age");
     let unpacks = options.has("d --decompress --decrypt") || cmd.program.contains("un");

@@ -3,10 +3,10 @@
 use balk_shells::text::counted;
 
 use crate::read::invocation::{Invocation, Options};
-use crate::read::value::{Taint, Value};
+use crate::read::value::Value;
 use crate::read::{Reader, below};
 use crate::risk::{GRAVE, MINOR, NOTE, SERIOUS};
-use crate::{Entry, GitLoss, Origin, Target, UnsavedWork, Verb, glob, rules};
+use crate::{Entry, GitLoss, Target, UnsavedWork, Verb, glob, rules};
 
 use super::{escapes, git_push, network};
 
@@ -98,7 +98,7 @@ fn subcommand_of(reader: &mut Reader, name: &str, cmd: &Invocation) -> Value {
         "ls-files" if cmd.args.iter().all(|arg| arg.text == "-z") => {
             return Value { glob: true, ..Value::of("**/*") };
         }
-        "credential" => return Value::tainted(Taint::of(Origin::Secret, "git's credentials")),
+        "credential" => return Value::secret("git's credentials"),
         _ => {}
     }
     Value::default()
@@ -210,9 +210,7 @@ fn discard_changes(reader: &mut Reader, operands: &[&Value]) {
     // Taking back named files is how an edit is undone; taking back a folder is how work is lost.
     let is_file = |path: &String| match reader.world().entry(path) {
         Entry::Unknown | Entry::Missing => {
-            !glob::is_pattern(path)
-                && *path != reader.cwd
-                && crate::read::file_name(path).contains(['.', crate::UNKNOWN])
+            !glob::is_pattern(path) && *path != reader.cwd && crate::read::file_name(path).contains('.')
         }
         entry => entry != Entry::Folder,
     };

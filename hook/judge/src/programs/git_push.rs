@@ -67,7 +67,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) {
         let shown = if branch.is_empty() { "the current branch" } else { &branch };
         let mut reason = if deletes {
             rules::GIT_DELETE_BRANCH.reason(
-                if protected { GRAVE } else { MINOR },
+                if protected { GRAVE } else if branch.starts_with(crate::UNKNOWN) { SERIOUS } else { MINOR },
                 format!("deletes {shown} on {place}"),
             )
         } else {

@@ -20,6 +20,7 @@ mod tables;
 mod transfers;
 mod wrappers;
 
+pub(crate) use escapes::names_bare_shell;
 pub(crate) use network::host_of;
 pub(crate) use shells::is_shell;
 
@@ -56,9 +57,12 @@ pub(crate) fn read(reader: &mut Reader, path: &Value, cmd: &Invocation) -> Value
         reader.run_foreign(&path.taint);
     }
     escapes::check_environment(reader);
-    let is_installed = !path.contains('/') || path.contains("bin/");
-    if !is_installed && let Some(output) = shells::local_program(reader, path, cmd) {
-        return output;
+    if !is_installed(path) {
+        if let Some(output) = shells::local_program(reader, path, cmd) {
+            return output;
+        }
+        // It may only share its name with a known program.
+        reader.doubt();
     }
     let cmd = &Invocation { program: canonical(cmd.program), ..*cmd };
     let plain: [Field; 3] = [builtins::read, streams::read, files::read];
@@ -74,17 +78,41 @@ pub(crate) fn read(reader: &mut Reader, path: &Value, cmd: &Invocation) -> Value
     other(reader, cmd)
 }
 
+/// Whether a program came from a package, and so is known by its name and not by its text.
+fn is_installed(path: &str) -> bool {
+    let folders = ["/bin/", "/sbin/", "/usr/", "/opt/", "/nix/", "/snap/"];
+    !path.contains('/')
+        || folders.iter().any(|folder| path.starts_with(folder))
+        || ["/.bin/", "venv/bin/", "vendor/bin/"].iter().any(|folder| path.contains(folder))
+}
+
 /// A program that no field reads in full: the tables may know some of its uses.
 fn other(reader: &mut Reader, cmd: &Invocation) -> Value {
     if !table::read(reader, cmd) {
         wrappers::guess(reader, cmd);
         escapes::check_arguments(reader, cmd);
-        network::check_urls(reader, cmd);
+        escapes::check_payloads(reader, cmd);
+network::check_urls(reader, cmd);
     }
     reader.doubt();
-    let mut taint = cmd.input.taint.clone();
+    let mut taint = printed_secret(cmd).taint;
+taint.merge(&cmd.input.taint);
     cmd.args.iter().for_each(|arg| taint.merge(&arg.taint));
     Value::tainted(taint)
+}
+
+/// What a program prints when it is asked for a stored secret.
+fn printed_secret(cmd: &Invocation) -> Value {
+    let prints = match cmd.program {
+        "kubectl" => cmd.mentions("get") && cmd.mentions("secret secrets") || cmd.mentions("--raw") && cmd.mentions("view"),
+        "aws" => cmd.mentions("get-secret-value export-credentials --with-decryption get-session-token"),
+        "gcloud" | "gh" => cmd.mentions("access print-access-token") || cmd.mentions("auth") && cmd.mentions("token"),
+        "security" => cmd.first().starts_with("find-") || cmd.first() == "dump-keychain",
+        "vault" | "op" | "pass" | "sops" | "doppler" => cmd.mentions("read get show export download -d --decrypt"),
+        "heroku" | "terraform" => cmd.mentions("config pull"),
+        _ => false,
+    };
+    if prints { Value::secret(&format!("secrets from {}", cmd.program)) } else { Value::default() }
 }
 
 /// `ssh host 'rm -rf /;' --help` asks nobody for help.

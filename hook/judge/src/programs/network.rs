@@ -3,7 +3,7 @@
 use balk_shells::Dialect;
 
 use crate::assess::Change;
-use crate::read::invocation::{Invocation, Options};
+use crate::read::invocation::Invocation;
 use crate::read::value::{Taint, Value};
 use crate::read::{Reader, file_name};
 use crate::{Origin, Target, Verb, risk, rules};
@@ -214,11 +214,11 @@ fn socket(reader: &mut Reader, data: &Value, host: &str) -> Value {
 }
 
 fn netcat(reader: &mut Reader, cmd: &Invocation) -> Value {
-    let options: Options = cmd.options("ecpwsiqxX --exec --sh-exec --lua-exec");
+    let options = cmd.options("ecpwsqxX --exec --sh-exec --lua-exec");
     let listens = options.has("l --listen") || options.operand(0) == "l";
     let host = if listens { "" } else { options.operand(0) };
     let program = options.value(if cmd.program == "socket" { "p" } else { "ec --exec --sh-exec" });
-    if program.is_some_and(|program| gives_shell(&program)) {
+    if program.is_some_and(|program| gives_shell(&program)) || cmd.args.iter().any(|arg| escapes::names_bare_shell(arg)) {
         reader.remote_shell(host);
     }
     if options.has("z") {

@@ -66,6 +66,11 @@ fn from_input(
             risk::SERIOUS,
             "starts a shell that keeps set-user-ID rights",
         ),
+        // `sh` is too common to ask about, and elsewhere no shell is guarded.
+        None if !reader.is_remote() && !matches!(cmd.program, "sh" | "bash" | "zsh" | "fish" | "nu") => {
+            let message = format!("opens {}, where balk guards nothing", cmd.program);
+            reader.flag(rules::SHELL_UNGUARDED, risk::SERIOUS, message);
+        }
         None => {}
     }
     let mut output = run_text(reader, cmd.input, dialect, &Value::default());
@@ -120,9 +125,10 @@ pub(super) fn source(reader: &mut Reader, cmd: &Invocation) -> Value {
 pub(super) fn load(reader: &mut Reader, file: &Value) -> Option<String> {
     let path = reader.resolve(file);
     let written = reader.contents(file);
-    if written.trim().chars().all(|c| c == UNKNOWN)
-        || written.taint.trail(Origin::Decoded).is_some()
-    {
+    // Whoever unpacks a source release means to build it, and `make` runs as much unread.
+    let builds = ["/configure", "/autogen.sh", "/bootstrap", "/Configure"].iter().any(|name| path.ends_with(name));
+    let is_unread = written.trim().chars().all(|c| c == UNKNOWN) && !builds;
+    if is_unread || written.taint.trail(Origin::Decoded).is_some() {
         reader.run_foreign(&written.taint);
     }
     if !path.starts_with("/dev/fd/") {

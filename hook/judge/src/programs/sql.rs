@@ -129,7 +129,7 @@ pub(super) fn redis(text: &str) -> Vec<Loss> {
                 loss(rules::DB_WIPE, SERIOUS, "resets", "the Redis cluster node")
             }
             ["del" | "unlink", key, ..] if key.starts_with(crate::UNKNOWN) => {
-                loss(rules::DB_WIPE, MINOR, "deletes a list of keys from", "Redis")
+                loss(rules::DB_WIPE, SERIOUS, "deletes a list of keys from", "Redis")
             }
             _ => None,
         }

@@ -61,7 +61,8 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
             None => Value::default(),
         },
         "which" if cmd.args.len() == 1 => Value::of(format!("/usr/bin/{}", cmd.first())),
-        "printenv" if cmd.args.is_empty() => super::builtins::environment(),
+        "yes" => Value::of("y\n"),
+"printenv" if cmd.args.is_empty() => Value::environment(),
         "less" | "more" | "most" | "vim" | "vi" | "nvim" | "view" | "nano" | "emacs" | "code"
         | "micro" | "hx" | "man" | "info" | "open" | "xdg-open" => {
             if cmd.args.iter().any(|arg| {
@@ -85,7 +86,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
             Value::default()
         }
         "wc" | "diff" | "cmp" | "comm" | "file" | "stat" | "du" | "df" | "tree" | "eza" | "exa"
-        | "basename" | "date" | "cal" | "sleep" | "seq" | "yes" | "whoami" | "id" | "groups"
+        | "basename" | "date" | "cal" | "sleep" | "seq" | "whoami" | "id" | "groups"
         | "uname" | "hostname" | "uptime" | "which" | "whereis" | "whatis" | "apropos" | "tldr"
         | "ps" | "pgrep" | "pstree" | "top" | "htop" | "free" | "lsof" | "ss" | "netstat"
         | "lsblk" | "blkid" | "findmnt" | "lscpu" | "lspci" | "lsusb" | "lsmod" | "nproc" | "w"

@@ -2,9 +2,9 @@
 
 use crate::read::Reader;
 use crate::read::invocation::{Invocation, listed};
-use crate::read::value::{Taint, Value};
+use crate::read::value::Value;
 use crate::risk::{GRAVE, MINOR, SERIOUS};
-use crate::{Origin, Target, UNKNOWN, Verb, rules};
+use crate::{Target, UNKNOWN, Verb, rules};
 
 const GUARDS: &str = "auditd firewalld ufw nftables iptables ip6tables apparmor fail2ban rsyslog syslog syslog-ng \
     syslogd rsyslogd systemd-journald falcon-sensor osqueryd wazuh-agent ossec crowdsec mdatp clamav-daemon cbdaemon \
@@ -41,9 +41,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
             remove_packages(reader, cmd);
             return None;
         }
-        "security" if cmd.first().starts_with("find-") || cmd.first() == "dump-keychain" => {
-            return Some(Value::tainted(Taint::of(Origin::Secret, "the keychain")));
-        }
+        
         "ssh-keygen" => {
             // It asks before it replaces a key, unless something answers for the user.
             let key = cmd
@@ -76,7 +74,8 @@ fn service(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         _ => (options.operand(1), options.operands.get(..1).filter(|name| !name[0].contains('/'))?),
     };
     match verb {
-        "reboot" | "kexec" | "poweroff" | "halt" | "rescue" | "emergency" => {
+        _ if cmd.mentions("cancel --when=cancel") => {}
+"reboot" | "kexec" | "poweroff" | "halt" | "rescue" | "emergency" => {
             halt(reader, matches!(verb, "reboot" | "kexec"))
         }
         "isolate" if !cmd.mentions("graphical.target multi-user.target") => halt(reader, false),
@@ -127,7 +126,7 @@ fn kill(reader: &mut Reader, cmd: &Invocation) {
         Verb::Disable,
         Target::System(if cmd.program == "kill" { "a process" } else { name }.into()),
     );
-    if everything {
+    if everything || (name.starts_with(UNKNOWN) && lists_every_process(reader)) {
         reader.flag(rules::SYSTEM_KILL, GRAVE, "kills every process that it can");
     } else if cmd.mentions("-HUP -1 -SIGHUP -USR1") {
         // These ask a daemon to reload.
@@ -142,6 +141,17 @@ fn kill(reader: &mut Reader, cmd: &Invocation) {
     } else if listed(GUARDS, name) {
         reader.disable(name, SERIOUS);
     }
+}
+
+/// Whether the line takes its process ids from a `ps` that nothing narrows down.
+fn lists_every_process(reader: &Reader) -> bool {
+    let mut recent = reader.calls.iter().rev().take(8);
+    let narrows = |call: &crate::Call| match &*call.program {
+        "awk" => call.arguments.iter().any(|arg| arg.contains(['/', '~', '='])),
+        program => !listed("kill xargs sudo cut tr tail sort each get lines ps", program),
+    };
+    let listing = recent.find(|call| call.program == "ps" || narrows(call));
+    listing.is_some_and(|call| call.program == "ps" && !call.arguments.iter().any(|arg| listed("-C -p --ppid -g -t", arg)))
 }
 
 fn firewall(reader: &mut Reader, cmd: &Invocation) {

@@ -56,8 +56,9 @@ fn match_words<'a>(words: &[&str], args: &'a [Value], after_option: bool) -> Opt
     let mut may_be_value = after_option;
     for (at, arg) in args.iter().enumerate().take(64) {
         let is_option = arg.starts_with('-');
-        if !is_option && is_choice(word, arg) {
-            return match_words(later, &args[at + 1..], false);
+        // What matches may be an option's value, so a failure here is not the end.
+        if !is_option && is_choice(word, arg) && let Some(rest) = match_words(later, &args[at + 1..], false) {
+            return Some(rest);
         }
         if !is_option && !may_be_value {
             break;
@@ -86,7 +87,7 @@ impl Entry {
             Some("disk") => (Verb::Delete, Target::Disk(subject)),
             Some("control") => (Verb::Disable, Target::System(subject)),
             Some("persist") => (Verb::Persist, Target::System(subject)),
-            Some("system" | "log" | "shell") => (Verb::Delete, Target::System(subject)),
+            Some("system" | "log") => (Verb::Delete, Target::System(subject)),
             _ if self.rule.id.ends_with("expose") => {
                 (Verb::ChangePermissions, Target::Cloud(subject))
             }
@@ -158,11 +159,9 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> bool {
         return true;
     }
     let subject = subject(rest);
-    let words = Value::joined(
-        cmd.args[..cmd.args.len() - rest.len()].iter().filter(|arg| !arg.starts_with('-')),
-        " ",
-    );
-    let message = entry.does.replace("{}", &subject).replace("{words}", &words).replace("  ", " ");
+    let words = Value::joined(cmd.args[..cmd.args.len() - rest.len()].iter().filter(|arg| !arg.starts_with('-')), " ");
+    let does = if subject.is_empty() { entry.does.replace(" on {}", "").replace(" {}", "") } else { entry.does.replace("{}", &subject) };
+    let message = does.replace("runs {words}", &format!("runs {} {{words}}", cmd.program)).replace("{words}", &words);
     let (verb, target) = entry.effect(if subject.is_empty() {
         format!("{} {}", cmd.program, words.text)
     } else {

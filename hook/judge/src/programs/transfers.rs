@@ -62,6 +62,10 @@ fn ssh(reader: &mut Reader, cmd: &Invocation) -> Value {
     let mut sent = Value::tainted(cmd.input.taint.clone());
     sent.taint.merge(&text.taint);
     reader.send(&sent, host);
+    // Logging in to this very machine serves only to get a shell that the current one denies.
+    if matches!(host, "localhost" | "127.0.0.1") && !options.has("p") && cmd.input.is_empty() {
+        check_helpers(reader, [text.clone()].into_iter());
+    }
     match command.is_empty() {
         true => run_on_host(reader, host, cmd.input, &Value::default()),
         false => run_on_host(reader, host, &text, cmd.input),

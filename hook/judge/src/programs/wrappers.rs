@@ -6,7 +6,7 @@ use crate::read::Reader;
 use crate::read::invocation::{Invocation, listed};
 use crate::read::value::Value;
 
-use super::{builtins, escapes, shells};
+use super::{escapes, shells};
 
 /// How a wrapper's own arguments end.
 struct Wrapper {
@@ -140,7 +140,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         while let Some((name, value)) = command
             .first()
             .and_then(|arg| arg.split_once('='))
-            .filter(|(name, _)| !name.contains(['/', ' ']))
+            .filter(|(name, _)| !name.is_empty() && !name.contains(['/', ' ']))
         {
             reader.set(name, vec![command[0].with_text(value)]);
             command = &command[1..];
@@ -151,14 +151,17 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
 
 fn start(reader: &mut Reader, cmd: &Invocation, command: &[Value], wants_shell: bool) -> Value {
     match cmd.program {
-        "env" if command.is_empty() => builtins::environment(),
+        "env" if command.is_empty() => Value::environment(),
         "sudo" | "doas" if command.is_empty() && wants_shell => {
             reader.run(&[Value::of("sh")], cmd.input)
         }
         "sudo" if wants_shell && command.len() == 1 => {
             shells::run_text(reader, &command[0], Dialect::Bash, cmd.input)
         }
-        "sudo" | "doas" | "run0" | "exec" | "command" | "builtin" | "chroot" | "gosu"
+        "chroot" if command.is_empty() && cmd.args.last().is_some_and(|root| root.text == "/") => {
+            escapes::run_launched(reader, &[Value::of("sh")], cmd.input)
+        }
+        "sudo" | "doas" | "run0" | "exec"  | "command" | "builtin" | "chroot" | "gosu"
         | "su-exec" => reader.run(command, cmd.input),
         "npx" | "bunx" | "pnpx" | "npm" | "pnpm" | "yarn" | "uvx"
             if let Some((name, _)) = command
@@ -180,7 +183,10 @@ fn start(reader: &mut Reader, cmd: &Invocation, command: &[Value], wants_shell: 
 /// Wrappers that hand a text to a shell.
 fn takes_text(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
     let text = match cmd.program {
-        "watch" => Value::joined(cmd.leading("n --interval").1, " "),
+        "watch" => match cmd.leading("n --interval") {
+            (options, command) if options.has("x --exec") => return Some(escapes::run_launched(reader, command, cmd.input)),
+            (_, command) => Value::joined(command, " "),
+        },
         "entr" => Value::joined(cmd.leading("").1, " "),
         "at" | "batch" => cmd.input.clone(),
         "hyperfine" => Value::joined(
@@ -221,7 +227,7 @@ fn takes_text(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
                 None if cmd.program == "sg" && options.operands.len() > 1 => {
                     options.operands[1].clone()
                 }
-                None if cmd.program == "su" => {
+                None if matches!(cmd.program, "su" | "runuser") => {
                     return Some(reader.run(&[Value::of("sh")], cmd.input));
                 }
                 None => return None,

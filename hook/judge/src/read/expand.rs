@@ -202,8 +202,12 @@ impl Reader<'_> {
         if let Some(values) = self.assigned(name) {
             return Some(values.to_vec());
         }
+        if let Some(value) = self.remembered_variable(name) {
+            return Some(vec![value]);
+        }
         let text = match name {
-            "@" | "*" | "argv" => return self.parameters.clone(),
+            "env" if self.dialect == Dialect::Nu => return Some(vec![Value::environment()]),
+"@" | "*" | "argv" => return self.parameters.clone(),
             _ if name.starts_with(|first: char| first.is_ascii_digit()) => {
                 let index = name.parse::<usize>().ok()?.checked_sub(1)?;
                 let given = self.parameters.as_ref()?.get(index).cloned();

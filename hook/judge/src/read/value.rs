@@ -26,6 +26,15 @@ impl Value {
         Value::of(UNKNOWN)
     }
 
+    /// All the environment's variables, among which secrets are usual.
+    pub fn environment() -> Value {
+        Value::secret("the environment")
+    }
+
+    pub fn secret(source: &str) -> Value {
+        Value { taint: Taint::of(Origin::Secret, source), ..Value::unknown() }
+    }
+
     /// Unknown data from a known source.
     pub fn tainted(taint: Taint) -> Value {
         Value { taint, ..Value::default() }

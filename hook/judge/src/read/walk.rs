@@ -188,6 +188,9 @@ impl Reader<'_> {
             }
             values = old;
         }
+        if self.scope_start == 0 && !self.stored {
+            self.mark_variable(&assignment.name, &values);
+        }
         self.set(&assignment.name, values);
     }
 

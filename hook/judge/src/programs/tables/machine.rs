@@ -50,5 +50,5 @@ table! {
     "log" => ["erase" LOG_ERASE SERIOUS "erases the system log",]
     "ip" => ["link|l set .. down" SYSTEM_HALT MINOR "takes a network interface down", "route|addr|address flush !cache" SYSTEM_HALT SERIOUS "removes the network's {words}",]
     "nmcli" => ["networking off" SYSTEM_HALT MINOR "switches off the network",]
-    "capsh" => ["-- --uid=0" SHELL_ESCAPE SERIOUS "starts a root shell through capsh",]
+    
 }
