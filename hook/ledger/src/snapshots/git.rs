@@ -137,11 +137,11 @@ pub(super) fn at_stake(
     world: &dyn World,
 ) -> io::Result<(Vec<String>, Saved)> {
     let root = repository.root.trim_end_matches('/');
-    let work = || world.unsaved_work(&repository.root).ok_or(io::Error::other("git cannot say"));
     let (mut files, mut kept) = (Vec::new(), Vec::new());
     match loss {
         GitLoss::Changes(paths) => {
-            files = chosen(root, &work()?.changed, paths);
+            let work = world.unsaved_work(&repository.root);
+            files = chosen(root, &work.ok_or(io::Error::other("git cannot say"))?.changed, paths);
             // `reset --hard COMMIT` drops commits as well.
             let mut after = arguments.iter().skip_while(|word| *word != "reset").skip(1);
             let moves = paths.is_empty() && after.any(|it| !it.starts_with('-') && it != "HEAD");
@@ -156,9 +156,12 @@ pub(super) fn at_stake(
             }
         }
         GitLoss::Untracked { paths, ignored } => {
-            let work = work()?;
-            files = chosen(root, &work.untracked, paths);
-            files.extend(chosen(root, if *ignored { &work.ignored } else { &[] }, paths));
+            // Unlike `git status`, this lists empty folders.
+            let mut list = vec!["ls-files", "--others", "--directory", "-z"];
+            list.extend((!ignored).then_some("--exclude-standard"));
+            let listing = with_git(root, |git| git.run(&list))?;
+            let entries: Vec<_> = listing.split_terminator('\0').map(String::from).collect();
+            files = chosen(root, &entries, paths);
         }
         GitLoss::Stash(entry) => {
             kept = with_git(root, |git| git.stashes())?;
