@@ -11,12 +11,14 @@ _balk_field() { _balk_request+="$1 $2=${3//$'\n'/$'\n '}"$'\n'; }
 # Adds the variables, aliases and functions that a text names, and those that they name.
 _balk_describe() {
   local _balk_word _balk_body IFS='$'
-  for _balk_word in $1; do
+  # The dot spoils the piece before the first dollar sign.
+  _balk_body=.$1
+  for _balk_word in $_balk_body; do
     _balk_word=${_balk_word:0:80}
     _balk_word=${_balk_word#[{]}
     _balk_word=${_balk_word%%[!A-Za-z0-9_]*}
     case $_balk_word in '' | [0-9]* | _ | IFS) continue ;; esac
-    [[ $1 == *'$'* && ! ${_balk_seen["\$$_balk_word"]} && ${!_balk_word@a} != *[aA]* ]] || continue
+    [[ ! ${_balk_seen["\$$_balk_word"]} && ${!_balk_word@a} != *[aA]* ]] || continue
     _balk_seen["\$$_balk_word"]=1
     _balk_field variable "$_balk_word" "${!_balk_word}"
   done
@@ -42,7 +44,9 @@ _balk_describe() {
 
 # Runs in a subshell, and becomes balk.
 _balk_exec() {
-  set -f +u
+  set -f +au
+  # A long line in the environment would keep balk from starting.
+  export -n READLINE_LINE
   trap - DEBUG ERR RETURN
   local -A _balk_seen
   local _balk_functions=0 _balk_request
@@ -72,7 +76,7 @@ _balk_then() { _balk_bind '"\C-x\C-_B0\a": '"$1"; }
 # $1 is the readline function that submits the line. The last argument keeps $_.
 _balk_gate() {
   local - _balk_text _balk_stage=line _balk_code=0
-  set +eu
+  set +aeu
   _balk_attach
   # `read -e` shares these keys.
   if [[ $_balk_running ]]; then _balk_then "$1"; return 0; fi
@@ -113,12 +117,12 @@ _balk_gate() {
 
 # Runs in a subshell after bash has parsed a command; an interrupt cancels it.
 _balk_backstop() {
-  set +eu
+  set +aeu
   local HISTTIMEFORMAT='' _balk_text=''
   [[ ! -o history ]] || _balk_text=$(\builtin history 1)
   _balk_text=${_balk_text#*[0-9][ *] }
   # Lines that the gate put off may have been kept out of the history.
-  [[ $_balk_judged || $_balk_text == "${_balk_lines%%$'\n'*}"* ]] || _balk_text=${_balk_lines%$'\n'}
+  [[ $_balk_judged || $_balk_text == "${_balk_lines%%$'\n'*}"* ]] || _balk_text=${_balk_lines:0:-1}
   [[ -z $_balk_text || $_balk_text == "$_balk_judged" ]] && return
   _balk_check submitted "$_balk_text" || builtin kill -INT $$
 }
@@ -136,6 +140,7 @@ _balk_edit() {
 _balk_reset() {
   [[ -z ${_balk_verifying-} ]] || shopt -u histverify
   _balk_lines='' _balk_judged='' _balk_verifying='' _balk_unchecked=1
+  export -n _balk_lines _balk_judged _balk_unchecked
   unset _balk_running
 }
 

@@ -6,11 +6,10 @@ def _balk_field [kind: string, name: string, text: string] {
   $"($kind) ($name)=" + ($text | str replace --all "\n" "\n ") + "\n"
 }
 
-# The aliases, commands and variables that a line names, and those that they name.
-def _balk_describe [line: string, variables: closure] {
+# The variables that a line names, its aliases and commands, and those that they name.
+def _balk_describe [line: string, variables: list] {
   mut fields = ''
   mut seen = [cd]
-  mut texts = $line
   mut fresh = $line
   while $fresh != '' and ($seen | length) < 64 {
     let known = $seen
@@ -25,17 +24,14 @@ def _balk_describe [line: string, variables: closure] {
       $fields += _balk_field (if $kind == alias { 'alias' } else { 'function' }) $name $text
       $fresh += $"\n($text)"
     }
-    $texts += $fresh
   }
-  if '$' not-in $texts { return $fields }
-  let names = $texts | parse --regex '(?<name>\$\w+)' | get name | where $it not-in ['$env' '$nu' '$in']
-  if ($names | is-empty) { return $fields }
-  $fields + (do $variables | where name in $names | where ($it.value | describe) in [string glob int]
+  let names = $line | parse --regex '(?<name>\$\w+)' | get name
+  $fields + ($variables | where name in $names | where ($it.value | describe) in [string glob int]
     | each {|it| _balk_field variable ($it.name | str substring 1..) ($it.value | into string) } | str join)
 }
 
 # Whether the line in the editor may run.
-def --env _balk_gate [variables: closure] {
+def --env _balk_gate [variables: list] {
   let line = commandline
   # Running the gate is about to reset it.
   $env._balk_exit_code = $env.LAST_EXIT_CODE
@@ -79,7 +75,8 @@ def --env _balk_load [] {
   }
   if ($env.config.keybindings | any {|key| $key.name? == balk }) { return }
   $env._balk_session = $"nu-($nu.pid)-(random int 0..999999999)"
-  let gate = 'if (_balk_gate { scope variables }) { commandline edit --accept (commandline) }'
+  # Variables can be listed only at the top level.
+  let gate = 'if (_balk_gate (if "$" in (commandline) { scope variables } else { [] })) { commandline edit --accept (commandline) }'
   # An open menu takes the first event, and Enter picks its entry. Otherwise the gate ends the list.
   let event = [{until: [{send: menuup} {send: executehostcommand, cmd: $gate}]} {send: enter}]
   $env.config.keybindings ++= [[modifier keycode]; [none enter] [control char_j]]

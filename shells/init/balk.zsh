@@ -3,7 +3,7 @@
 
 typeset -g _balk_bin=@BALK@
 
-_balk_field() { _balk_request+="$1 $2=${3//$'\n'/$'\n' }"$'\n' }
+_balk_field() { _balk_request+="$1 $2="${3//$'\n'/$'\n' }$'\n' }
 
 # Adds the variables and functions that a text names, and those that they name.
 _balk_describe() {

@@ -23,7 +23,7 @@ in_shells!([bash Bash, bash44 Bash44, zsh Zsh, nu Nu] history_references_are_exp
 in_shells!([bash Bash, bash44 Bash44, zsh Zsh] heredocs_are_whole, strict_options_are_borne);
 in_shells!([bash Bash, bash44 Bash44, zsh Zsh, fish3 Fish3, fish4 Fish4] jobs_and_pipes_stay, read_gets_data);
 in_shells!([bash Bash, zsh Zsh, fish3 Fish3, fish4 Fish4, nu Nu] ctrl_c_cancels_a_check_that_hangs);
-in_shells!([bash Bash, zsh Zsh] a_long_paste_is_read_to_its_end);
+in_shells!([bash Bash, bash44 Bash44, zsh Zsh] a_long_paste_is_read_to_its_end);
 in_shells!([zsh Zsh] no_temporary_file_is_needed);
 in_shells!([fish3 Fish3, fish4 Fish4] abbreviations_are_seen_through);
 
@@ -231,7 +231,7 @@ fn no_temporary_file_is_needed(user: User) {
 }
 
 fn a_long_paste_is_read_to_its_end(user: User) {
-    let mut shell = user.shell();
+    let mut shell = user.rc("set -a").shell();
     user.home.write("long", "true padding $nothing\n".repeat(10_000) + "mark a; boom");
     shell.run(user.kind.pick(
         r#"fill() { READLINE_LINE=$(<~/long); }; bind -x '"\C-t": fill'"#,

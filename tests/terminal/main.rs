@@ -35,7 +35,11 @@ use std::process::Output;
 
 use support::{Home, Kind, Shell};
 
+/// The classifier is left out, so that retraining it cannot change what these lines do.
 const RULES: &str = r#"
+[rules]
+"model.attack" = "allow"
+
 [[rule]]
 program = "boom"
 verdict = "block"
