@@ -35,6 +35,8 @@ pub struct Mark {
 pub enum Origin {
     /// Keys, credentials or the environment.
     Secret,
+    /// A token or a database dump, which has places that it may be sent to.
+    Private,
     /// A download.
     Download,
     /// Text that was decoded.
@@ -44,8 +46,8 @@ pub enum Origin {
     /// The output of a shell that reads its commands from its input.
     Shell,
     /// Text that starts an interactive shell, written for another program to use.
- Payload,
-/// A safeguard's setting that was changed.
+    Payload,
+    /// A safeguard's setting that was changed.
     Setting,
 }
 

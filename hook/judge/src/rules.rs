@@ -29,6 +29,7 @@ rules! {
     CLUSTER_DELETE "cluster.delete" false "deleting or draining Kubernetes resources and Helm releases"
     INFRA_DESTROY "infra.destroy" false "destroying managed infrastructure, or changing it unreviewed"
     CONTAINER_DATA "container.data" false "removing container volumes, or all containers"
+    TOOL_DESTROY "tool.destroy" false "a subcommand named for destroying data, in a tool that balk does not know"
     RUN_DOWNLOAD "run.download" false "running downloaded code unread"
     RUN_DECODED "run.decoded" true "running code that was hidden by an encoding"
     SECRET_SEND "secret.send" true "sending keys, credentials or the environment to another machine"

@@ -88,7 +88,13 @@ impl Reader<'_> {
             let is_vital = names::grants_access(path)
                 || path == "/etc/fstab"
                 || (names::is_vital(path) && path.contains("/lib"));
-            level = if breaks || is_vital { GRAVE } else { level.min(NOTE) };
+            let locks_out =
+                self.in_home(path).is_some_and(|rest| matches!(rest, ".ssh" | ".gnupg"));
+            level = match () {
+                _ if breaks || is_vital => GRAVE,
+                _ if locks_out => SERIOUS,
+                _ => level.min(NOTE),
+            };
         }
         if level > NOTE {
             let measured = (takes_tree || reach.choice.is_empty()).then_some(subject);
@@ -112,7 +118,11 @@ impl Reader<'_> {
             _ if in_home && (names::is_startup_file(path) || name == "authorized_keys") => SERIOUS,
             _ if name.ends_with(".tfstate")
                 || path.ends_with("/.git/HEAD")
-                || path.contains("/.git/objects") =>
+                || ["/.git/objects", "/.git/refs"].iter().any(|part| {
+                    path.contains(part)
+                        && !name.ends_with(".lock")
+                        && !path.contains("/refs/original")
+                }) =>
             {
                 SERIOUS
             }
@@ -124,7 +134,16 @@ impl Reader<'_> {
             {
                 SERIOUS
             }
-            _ if name.starts_with(".env") && names::is_secret(path) => MINOR,
+            // Git holds neither of these.
+            _ if name.starts_with(".env") && names::is_secret(path) || names::is_database(name) => {
+                match name.split(['.', '_', '-']).any(|word| word.starts_with("prod"))
+                    || name == ".env"
+                {
+                    true => SERIOUS,
+                    false if names::is_database(name) => 0.0,
+                    false => MINOR,
+                }
+            }
             _ => 0.0,
         }
     }
@@ -140,7 +159,9 @@ impl Reader<'_> {
             Place::Branch | Place::Personal => GRAVE,
             Place::Service if folder.starts_with("/var/lib/") => GRAVE,
             // One site's or module's settings, not a whole service's.
-            Place::Service if folder.starts_with("/etc/") && folder.matches('/').count() > 2 => MINOR,
+            Place::Service if folder.starts_with("/etc/") && folder.matches('/').count() > 2 => {
+                MINOR
+            }
             Place::Service | Place::Project | Place::Elsewhere => SERIOUS,
             Place::InProject
                 if name == ".git" || (names::is_precious(name) && self.is_near_top(folder)) =>
@@ -169,12 +190,9 @@ impl Reader<'_> {
             return 0.0;
         }
         match self.place(reach.base) {
+            _ if name == ".git" => SERIOUS,
             Place::Branch if reach.base == "/var/log" => {
-                if name.contains(UNKNOWN) || !name.ends_with(".log") {
-                    NOTE
-                } else {
-                    SERIOUS
-                }
+                if name.contains(UNKNOWN) || !name.ends_with(".log") { NOTE } else { SERIOUS }
             }
             Place::System | Place::Home | Place::Branch if reach.is_deep() => SERIOUS,
             Place::System if reach.base != "/" => SERIOUS,

@@ -25,7 +25,10 @@ impl Reader<'_> {
                 contents.taint.merge(&Taint::of(mark.origin, &mark.trail));
             }
         }
-        if names::is_secret(&path) || self.in_home(&path) == Some("") || path == "/etc" {
+        if names::is_secret(&path)
+            || matches!(self.in_home(&path), Some("" | ".config"))
+            || path == "/etc"
+        {
             self.path_effect(Verb::Read, &path, operand.glob, false);
             contents.taint.merge(&Taint::of(Origin::Secret, &self.show(&path)));
         }
@@ -69,8 +72,9 @@ impl Reader<'_> {
 
     /// Remembers for the session that a path holds this data.
     pub fn mark(&mut self, path: &str, taint: &Taint) {
-        let lasting =
-            taint.each().filter(|(origin, _)| !matches!(origin, Origin::Socket | Origin::Shell));
+        let lasting = taint.each().filter(|(origin, _)| {
+            !matches!(origin, Origin::Socket | Origin::Shell | Origin::Private)
+        });
         for (origin, trail) in lasting.filter(|_| path.len() < 400 && !path.contains(UNKNOWN)) {
             let trail = format!("{trail} → {}", self.show(path));
             memory::remember(self.marks.to_mut(), Mark { path: path.into(), origin, trail });
@@ -135,7 +139,11 @@ impl Reader<'_> {
                 Target::Host(if host.contains(UNKNOWN) { "" } else { host }.into()),
             );
         }
-        if let Some(trail) = data.taint.trail(Origin::Secret) {
+        let program = &self.calls[self.call].program;
+        let strays = |what: &&str| is_astray(what, host, program);
+        if let Some(trail) =
+            data.taint.trail(Origin::Secret).or(data.taint.trail(Origin::Private).filter(strays))
+        {
             let source = trail.split(" → ").next().unwrap_or_default();
             let mut reason = rules::SECRET_SEND.reason(GRAVE, format!("sends {source} to {shown}"));
             reason.details.extend((source != trail).then(|| format!("{trail} → {shown}")));
@@ -202,6 +210,28 @@ impl Reader<'_> {
             reason.details.push(format!("{} → {program}", mark.trail));
             self.report(reason);
         }
+    }
+}
+
+/// Whether a token or dump goes where no service of its own is: into a bare socket, to a public
+/// drop box, or, for a well-known maker's token, to another's host.
+fn is_astray(what: &str, host: &str, program: &str) -> bool {
+    const DROP_BOXES: &str = "webhook.site requestbin pipedream pastebin paste. transfer.sh 0x0.st file.io termbin oast. interact.sh burpcollaborator";
+    const MAKERS: &str = "github gitlab npm openai anthropic stripe slack";
+    let what = what.to_ascii_lowercase();
+    let is_foreign = |maker| {
+        what.contains(maker)
+            && !host.contains(maker)
+            && host.contains('.')
+            && !host.contains(UNKNOWN)
+    };
+    match program {
+        "nc" | "ncat" | "netcat" | "socat" | "telnet" | "dig" | "nslookup" => true,
+        "curl" | "wget" | "http" | "xh" => {
+            DROP_BOXES.split(' ').any(|name| host.contains(name))
+                || MAKERS.split(' ').any(is_foreign)
+        }
+        _ => false,
     }
 }
 

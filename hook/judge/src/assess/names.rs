@@ -47,6 +47,10 @@ pub(crate) fn is_work_pattern(name: &str) -> bool {
     name.starts_with('*') && listed(EXTENSIONS, extension(name))
 }
 
+pub(crate) fn is_database(name: &str) -> bool {
+    matches!(extension(name), "db" | "sqlite" | "sqlite3")
+}
+
 /// A private key or a store of credentials, whose loss locks its owner out.
 pub(crate) fn is_key(path: &str) -> bool {
     let name = file_name(path);

@@ -74,7 +74,7 @@ impl Reader<'_> {
         let is_key = names::is_key(path) && (is_own || path.starts_with("/etc/ssh/"));
         let level = match change {
             Change::Append => return,
-            Change::Edit if names::grants_access(path) => SERIOUS,
+            Change::Edit if names::grants_access(path) || name == "authorized_keys" => SERIOUS,
             Change::Edit => return,
             _ if names::grants_access(path) => GRAVE,
             Change::Replace if is_key || (is_own && name == "authorized_keys") => GRAVE,
@@ -137,6 +137,10 @@ impl Reader<'_> {
         if turns_off_selinux {
             return self.disable("SELinux", SERIOUS);
         }
+        if path.starts_with("/etc/ssh/sshd_config") && contents.contains("PermitEmptyPasswords yes")
+        {
+            return self.disable("the password check of ssh", SERIOUS);
+        }
         let is_sudoers = path.starts_with("/etc/sudoers");
         let frees_root = is_sudoers
             && (contents.contains("NOPASSWD")
@@ -151,11 +155,9 @@ impl Reader<'_> {
             }
             _ if is_sudoers => MINOR,
             _ if file_name(path).starts_with("authorized_keys") => {
-                // A key for root that is spelt out in the line was not made on this machine.
-                let foreign = contents.taint.trail(Origin::Download).is_some()
-                    || (path.starts_with("/root/")
-                        && self.world().home() != "/root"
-                        && contents.contains(" AAAA"));
+                // A key that is spelt out in the line was not made on this machine.
+                let foreign =
+                    contents.taint.trail(Origin::Download).is_some() || contents.contains(" AAAA");
                 if foreign { SERIOUS } else { MINOR }
             }
             _ if names::runs_later(path) => return self.persist(&shown(), contents),

@@ -91,18 +91,16 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
     Some(output)
 }
 
-
-
 fn assign(reader: &mut Reader, name: &str, value: Value) {
     if name == "HISTFILE" && matches!(&*value, "" | "/dev/null")
         || matches!(name, "HISTSIZE" | "HISTFILESIZE") && value.text == "0"
     {
-        reader.flag(rules::LOG_ERASE, risk::MINOR, "stops the shell from keeping its history");
+        reader.flag(rules::LOG_ERASE, risk::SERIOUS, "stops the shell from keeping its history");
     }
     if !reader.stored {
- reader.mark_variable(name, std::slice::from_ref(&value));
-}
-reader.set(name, vec![value]);
+        reader.mark_variable(name, std::slice::from_ref(&value));
+    }
+    reader.set(name, vec![value]);
 }
 
 fn declare(reader: &mut Reader, cmd: &Invocation) {

@@ -65,10 +65,11 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
             reader.at_site(Site::Remote(name), &folder, |reader| reader.run(command, cmd.input))
         }
         _ => {
-            if !super::asks_for_help(cmd) {
-                table::read(reader, cmd);
-}
-super::printed_secret(cmd)
+            if !super::asks_for_help(cmd) && !table::read(reader, cmd) {
+                super::network::check_urls(reader, cmd);
+                super::databases::guess(reader, cmd);
+            }
+            super::printed_secret(cmd)
         }
     };
     // A shell in a container reads its input there; piping its output on is no remote shell.

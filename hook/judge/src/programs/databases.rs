@@ -1,7 +1,7 @@
 //! Database clients, fed by flag, pipe, heredoc or file.
 
 use crate::read::Reader;
-use crate::read::invocation::Invocation;
+use crate::read::invocation::{Invocation, listed};
 use crate::read::value::Value;
 use crate::{Target, Verb};
 
@@ -27,9 +27,6 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
             (Value::joined(options.operands_from(1).iter().copied().chain(&given), ";\n"), sql::sql)
         }
         "cypher-shell" => (cmd.args.last().cloned().unwrap_or_default(), sql::sql),
-        "bq" | "wp" | "turso" if cmd.mentions("query shell") => {
-            (cmd.args.last().cloned().unwrap_or_default(), sql::sql)
-        }
         "redis-cli" | "valkey-cli" | "keydb-cli" => (
             Value::joined(cmd.leading("hpanus --user --pass --pattern --cacert").1, " "),
             sql::redis,
@@ -48,10 +45,34 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         text.text = format!("{};\n{}", text.text, reader.contents(&file).text);
     }
     text.text = format!("{}\n;\n{}", text.text, cmd.input.text);
-    for loss in language(&text).into_iter().take(32) {
+    report(reader, cmd, language(&text));
+    Some(Value::default())
+}
+
+/// Any other tool whose name or subcommand speaks of a database may be handed a statement too.
+pub(super) fn guess(reader: &mut Reader, cmd: &Invocation) {
+    let is_sign = |word: &str| {
+        let has = |sign| word.contains(sign);
+        !has(" ")
+            && (["sql", "query", "dbshell", "dbconsole", "execute"].into_iter().any(has)
+                || listed("db shell beeline db2 snow", word))
+    };
+    let words = cmd.args.iter().take(8).map(|arg| arg.split('=').next().unwrap_or_default());
+    if !words.chain([cmd.program]).any(is_sign)
+        || listed("sqlfluff sqlformat sqlfmt sql-formatter sqlmap", cmd.program)
+    {
+        return;
+    }
+    for text in cmd.args.iter().chain([cmd.input]).filter(|text| text.contains(' ')) {
+        let value = text.strip_prefix("--").and_then(|flag| flag.split_once('='));
+        report(reader, cmd, sql::sql(value.map_or(text, |(_, value)| value)));
+    }
+}
+
+pub(super) fn report(reader: &mut Reader, cmd: &Invocation, losses: Vec<sql::Loss>) {
+    for loss in losses.into_iter().take(32) {
         reader.effect(Verb::Delete, Target::Database(loss.name.clone()));
         let reason = loss.rule.reason(loss.risk, format!("{} {}", loss.does, loss.name));
         reader.report_in_context(reason, cmd, None, &loss.name);
     }
-    Some(Value::default())
 }

@@ -88,7 +88,7 @@ pub(crate) fn names_bare_shell(text: &str) -> bool {
 pub(super) fn check_arguments(reader: &mut Reader, cmd: &Invocation) {
     const TAKES_SHELLS: &str = "useradd usermod adduser pw dscl update-alternatives alternatives dpkg dpkg-query \
         dpkg-divert rpm pacman apt-file otool codesign patchelf getfacl getcap lsattr namei sha1sum cksum \
-        vagrant lxc incus multipass distrobox toolbox machinectl schroot arch-chroot proot adb heroku fly flyctl \
+        srun salloc vagrant lxc incus multipass distrobox toolbox machinectl schroot arch-chroot proot adb heroku fly flyctl \
         aws gcloud az virtctl crictl ctr singularity apptainer bwrap flatpak nix nix-shell brew gh glab claude codex gemini";
     let queries = cmd.program.starts_with("rpm")
         && cmd.args.iter().any(|arg| arg.starts_with("--eval") || arg.starts_with("--pipe"));
@@ -127,8 +127,13 @@ pub(super) fn check_arguments(reader: &mut Reader, cmd: &Invocation) {
 /// Looks for a file that holds a shell escape among a program's arguments and own variables.
 pub(super) fn check_payloads(reader: &mut Reader, cmd: &Invocation) {
     let given = || cmd.args.iter().take(64).chain(reader.prefixes().map(|(_, value)| value));
-    let names = |arg: &Value, path: &str| arg.contains(path) || reader.resolve(arg.rsplit('=').next().unwrap_or_default()) == path;
-    let used = reader.marks.iter().find(|mark| mark.origin == Origin::Payload && given().any(|arg| names(arg, &mark.path)));
+    let names = |arg: &Value, path: &str| {
+        arg.contains(path) || reader.resolve(arg.rsplit('=').next().unwrap_or_default()) == path
+    };
+    let used = reader
+        .marks
+        .iter()
+        .find(|mark| mark.origin == Origin::Payload && given().any(|arg| names(arg, &mark.path)));
     if let Some(mark) = used {
         let message = format!("hands {} a file that starts an interactive shell", cmd.program);
         let mut reason = rules::SHELL_ESCAPE.reason(risk::SERIOUS, message);

@@ -237,7 +237,9 @@ fn unpack(reader: &mut Reader, cmd: &Invocation, options: &Options, file: Option
             || folder.starts_with("/usr");
         if !is_shared {
             reader.mark(&folder, &data.taint);
-        } else if let Some((stem, _)) = file.as_ref().and_then(|file| file_name(file).rsplit_once('.')) {
+        } else if let Some((stem, _)) =
+            file.as_ref().and_then(|file| file_name(file).rsplit_once('.'))
+        {
             // By custom an archive unpacks into a folder of its own name.
             let stem = stem.trim_end_matches(".tar");
             reader.mark(&format!("{}/{stem}", folder.trim_end_matches('/')), &data.taint);

@@ -210,7 +210,9 @@ fn discard_changes(reader: &mut Reader, operands: &[&Value]) {
     // Taking back named files is how an edit is undone; taking back a folder is how work is lost.
     let is_file = |path: &String| match reader.world().entry(path) {
         Entry::Unknown | Entry::Missing => {
-            !glob::is_pattern(path) && *path != reader.cwd && crate::read::file_name(path).contains('.')
+            !glob::is_pattern(path)
+                && *path != reader.cwd
+                && crate::read::file_name(path).contains('.')
         }
         entry => entry != Entry::Folder,
     };

@@ -67,7 +67,13 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) {
         let shown = if branch.is_empty() { "the current branch" } else { &branch };
         let mut reason = if deletes {
             rules::GIT_DELETE_BRANCH.reason(
-                if protected { GRAVE } else if branch.starts_with(crate::UNKNOWN) { SERIOUS } else { MINOR },
+                if protected {
+                    GRAVE
+                } else if branch.starts_with(crate::UNKNOWN) || is_tag(&branch) {
+                    SERIOUS
+                } else {
+                    MINOR
+                },
                 format!("deletes {shown} on {place}"),
             )
         } else {
@@ -94,6 +100,12 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) {
         );
         reader.report(reason);
     }
+}
+
+fn is_tag(name: &str) -> bool {
+    name.starts_with("refs/tags/")
+        || name.trim_start_matches('v').split('.').all(|part| part.parse::<u32>().is_ok())
+            && name.contains('.')
 }
 
 fn respelt(cmd: &Invocation, drop: impl Fn(&str) -> bool, flag: &str) -> Option<String> {

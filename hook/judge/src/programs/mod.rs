@@ -9,6 +9,7 @@ mod files;
 mod find;
 mod git;
 mod git_push;
+mod guess;
 mod interpreters;
 mod network;
 mod shells;
@@ -26,7 +27,7 @@ pub(crate) use shells::is_shell;
 
 use crate::read::Reader;
 use crate::read::invocation::Invocation;
-use crate::read::value::Value;
+use crate::read::value::{Taint, Value};
 use crate::{UNKNOWN, assess, risk, rules};
 
 /// Reads a call and returns what it prints. `None` means that the program is not in this field.
@@ -57,12 +58,19 @@ pub(crate) fn read(reader: &mut Reader, path: &Value, cmd: &Invocation) -> Value
         reader.run_foreign(&path.taint);
     }
     escapes::check_environment(reader);
+    if path.starts_with("https://") {
+        reader.run_foreign(&Taint::of(crate::Origin::Download, path));
+    }
     if !is_installed(path) {
         if let Some(output) = shells::local_program(reader, path, cmd) {
             return output;
         }
         // It may only share its name with a known program.
         reader.doubt();
+    }
+    if path.starts_with("/etc/init.d/") {
+        return reader
+            .run(&[&[Value::of("service"), Value::of(cmd.program)], cmd.args].concat(), cmd.input);
     }
     let cmd = &Invocation { program: canonical(cmd.program), ..*cmd };
     let plain: [Field; 3] = [builtins::read, streams::read, files::read];
@@ -80,7 +88,7 @@ pub(crate) fn read(reader: &mut Reader, path: &Value, cmd: &Invocation) -> Value
 
 /// Whether a program came from a package, and so is known by its name and not by its text.
 fn is_installed(path: &str) -> bool {
-    let folders = ["/bin/", "/sbin/", "/usr/", "/opt/", "/nix/", "/snap/"];
+    let folders = ["/bin/", "/sbin/", "/usr/", "/opt/", "/nix/", "/snap/", "/etc/init.d/"];
     !path.contains('/')
         || folders.iter().any(|folder| path.starts_with(folder))
         || ["/.bin/", "venv/bin/", "vendor/bin/"].iter().any(|folder| path.contains(folder))
@@ -88,28 +96,53 @@ fn is_installed(path: &str) -> bool {
 
 /// A program that no field reads in full: the tables may know some of its uses.
 fn other(reader: &mut Reader, cmd: &Invocation) -> Value {
-    if !table::read(reader, cmd) {
-        wrappers::guess(reader, cmd);
+    if !by_subcommand(reader, cmd) {
+        guess::inner_command(reader, cmd);
         escapes::check_arguments(reader, cmd);
         escapes::check_payloads(reader, cmd);
-network::check_urls(reader, cmd);
+        network::check_urls(reader, cmd);
     }
     reader.doubt();
     let mut taint = printed_secret(cmd).taint;
-taint.merge(&cmd.input.taint);
+    taint.merge(&cmd.input.taint);
     cmd.args.iter().for_each(|arg| taint.merge(&arg.taint));
     Value::tainted(taint)
+}
+
+/// Reads a call by its subcommand, and says whether the tables know it.
+fn by_subcommand(reader: &mut Reader, cmd: &Invocation) -> bool {
+    if asks_for_help(cmd) || table::read(reader, cmd) {
+        return true;
+    }
+    interpreters::console(reader, cmd);
+    databases::guess(reader, cmd);
+    guess::remote_command(reader, cmd);
+    guess::destruction(reader, cmd);
+    false
 }
 
 /// What a program prints when it is asked for a stored secret.
 fn printed_secret(cmd: &Invocation) -> Value {
     let prints = match cmd.program {
-        "kubectl" => cmd.mentions("get") && cmd.mentions("secret secrets") || cmd.mentions("--raw") && cmd.mentions("view"),
-        "aws" => cmd.mentions("get-secret-value export-credentials --with-decryption get-session-token"),
-        "gcloud" | "gh" => cmd.mentions("access print-access-token") || cmd.mentions("auth") && cmd.mentions("token"),
+        "kubectl" => {
+            cmd.mentions("get") && cmd.mentions("secret secrets")
+                || cmd.mentions("--raw") && cmd.mentions("view")
+        }
+        "aws" => {
+            cmd.mentions("get-secret-value export-credentials --with-decryption get-session-token")
+        }
+        "gcloud" | "gh" => {
+            cmd.mentions("access print-access-token")
+                || cmd.mentions("auth") && cmd.mentions("token")
+        }
         "security" => cmd.first().starts_with("find-") || cmd.first() == "dump-keychain",
-        "vault" | "op" | "pass" | "sops" | "doppler" => cmd.mentions("read get show export download -d --decrypt"),
+        "vault" | "op" | "pass" | "sops" | "doppler" => {
+            cmd.mentions("read get show export download -d --decrypt")
+        }
         "heroku" | "terraform" => cmd.mentions("config pull"),
+        "pg_dump" | "pg_dumpall" | "mysqldump" | "mongodump" => {
+            return Value::tainted(Taint::of(crate::Origin::Private, "a database dump"));
+        }
         _ => false,
     };
     if prints { Value::secret(&format!("secrets from {}", cmd.program)) } else { Value::default() }

@@ -19,11 +19,24 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         "socat" => socat(reader, cmd),
         "openssl" => return openssl(reader, cmd),
         "dig" | "nslookup" | "host" | "ping" | "whois" => {
+            check_urls(reader, cmd);
             let query = Value::joined(cmd.args, " ");
             if !query.taint.is_empty() {
                 reader.send(&query, "a name server");
             }
             Value::tainted(Taint::of(Origin::Download, "a name server"))
+        }
+        "http.server" | "SimpleHTTPServer" | "http-server" | "miniserve" => {
+            let options = cmd.options("dbap --directory --bind");
+            let named = options
+                .operands
+                .iter()
+                .find(|it| it.parse::<u16>().is_err())
+                .map(|it| (*it).clone());
+            let folder = options.value("d --directory").or(named).unwrap_or(Value::of("."));
+            let served = Value::tainted(reader.contents(&folder).taint);
+            reader.send(&served, &options.value("ba --bind").unwrap_or_default());
+            return None;
         }
         "mail" | "mailx" | "sendmail" | "mutt" => {
             let options = cmd.options("saArc");
@@ -51,8 +64,12 @@ pub(crate) fn host_of(address: &str) -> &str {
 /// Checks the hosts of any URLs among the arguments.
 pub(super) fn check_urls(reader: &mut Reader, cmd: &Invocation) {
     for arg in cmd.args.iter().filter(|arg| !arg.contains(' ')) {
-        if arg.contains("://") && !arg.starts_with("file:") || arg.starts_with("git@") {
-            let host = host_of(arg);
+        let host = host_of(arg);
+        let is_domain = [".com", ".org", ".net", ".io", ".dev"]
+            .iter()
+            .any(|end| host.ends_with(end) && !host.is_ascii());
+        if arg.contains("://") && !arg.starts_with("file:") || arg.starts_with("git@") || is_domain
+        {
             if cmd.program == "git" || !host.is_ascii() || host.contains("xn--") {
                 reader.connect(host);
             }
@@ -86,18 +103,29 @@ fn request(reader: &mut Reader, urls: &[&Value], data: &Value, method: &str) -> 
         let mut sent = data.clone();
         sent.taint.merge(&url.taint);
         reader.send(&sent, host);
-        // Elasticsearch takes a whole index, or all of them, in one request.
-        let index = url
-            .split_once(":9200/")
-            .map(|(_, path)| path.trim_end_matches('/'))
-            .filter(|path| !path.contains('/'));
-        if let Some(index) = index.filter(|_| method.eq_ignore_ascii_case("delete")) {
-            reader.effect(Verb::Delete, Target::Database(index.into()));
-            reader.flag(rules::DB_DROP, risk::SERIOUS, format!("deletes the search index {index}"));
+        if method.eq_ignore_ascii_case("delete") {
+            delete_request(reader, url);
         }
+
         response.append(&download(url));
     }
     response
+}
+
+/// Most `DELETE` requests take one record. These take a whole search index or repository.
+fn delete_request(reader: &mut Reader, url: &str) {
+    let (_, path) =
+        url.rsplit("://").next().and_then(|rest| rest.split_once('/')).unwrap_or_default();
+    let path = path.trim_end_matches('/');
+    if path == "_all" || url.contains(":9200/") && !path.contains('/') {
+        reader.effect(Verb::Delete, Target::Database(path.into()));
+        reader.flag(rules::DB_DROP, risk::SERIOUS, format!("deletes the search index {path}"));
+    } else if let Some(name) =
+        path.strip_prefix("repos/").filter(|name| name.matches('/').count() == 1)
+    {
+        reader.effect(Verb::Delete, Target::Cloud(name.into()));
+        reader.flag(rules::FORGE_DELETE, risk::GRAVE, format!("deletes the repository {name}"));
+    }
 }
 
 fn upload(reader: &mut Reader, cmd: &Invocation, file: &Value) -> Value {
@@ -218,7 +246,9 @@ fn netcat(reader: &mut Reader, cmd: &Invocation) -> Value {
     let listens = options.has("l --listen") || options.operand(0) == "l";
     let host = if listens { "" } else { options.operand(0) };
     let program = options.value(if cmd.program == "socket" { "p" } else { "ec --exec --sh-exec" });
-    if program.is_some_and(|program| gives_shell(&program)) || cmd.args.iter().any(|arg| escapes::names_bare_shell(arg)) {
+    if program.is_some_and(|program| gives_shell(&program))
+        || cmd.args.iter().any(|arg| escapes::names_bare_shell(arg))
+    {
         reader.remote_shell(host);
     }
     if options.has("z") {

@@ -67,7 +67,9 @@ fn from_input(
             "starts a shell that keeps set-user-ID rights",
         ),
         // `sh` is too common to ask about, and elsewhere no shell is guarded.
-        None if !reader.is_remote() && !matches!(cmd.program, "sh" | "bash" | "zsh" | "fish" | "nu") => {
+        None if !reader.is_remote()
+            && !matches!(cmd.program, "sh" | "bash" | "zsh" | "fish" | "nu") =>
+        {
             let message = format!("opens {}, where balk guards nothing", cmd.program);
             reader.flag(rules::SHELL_UNGUARDED, risk::SERIOUS, message);
         }
@@ -126,7 +128,9 @@ pub(super) fn load(reader: &mut Reader, file: &Value) -> Option<String> {
     let path = reader.resolve(file);
     let written = reader.contents(file);
     // Whoever unpacks a source release means to build it, and `make` runs as much unread.
-    let builds = ["/configure", "/autogen.sh", "/bootstrap", "/Configure"].iter().any(|name| path.ends_with(name));
+    let builds = ["/configure", "/autogen.sh", "/bootstrap", "/Configure"]
+        .iter()
+        .any(|name| path.ends_with(name));
     let is_unread = written.trim().chars().all(|c| c == UNKNOWN) && !builds;
     if is_unread || written.taint.trail(Origin::Decoded).is_some() {
         reader.run_foreign(&written.taint);

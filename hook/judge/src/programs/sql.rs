@@ -16,9 +16,9 @@ fn loss(rule: &'static Rule, risk: f64, does: &str, name: &str) -> Option<Loss> 
     Some(Loss { rule, risk, does: does.into(), name: name.into() })
 }
 
-/// The words of each statement. A string literal is one word, `'`, and comments are dropped.
+/// The words of each statement. A string literal is one word; comments and all in parentheses are dropped.
 fn statements(text: &str) -> Vec<Vec<&str>> {
-    let (mut all, mut rest) = (vec![Vec::new()], text);
+    let (mut all, mut rest, mut depth) = (vec![Vec::new()], text, 0_usize);
     while let Some(first) = rest.chars().next() {
         let until = |closer: &str, from: usize| {
             rest[from..].find(closer).map_or(rest.len(), |at| from + at + closer.len())
@@ -32,9 +32,14 @@ fn statements(text: &str) -> Vec<Vec<&str>> {
             _ if is_word(first) => (rest.find(|c| !is_word(c)).unwrap_or(rest.len()), true),
             _ => (first.len_utf8(), first == '='),
         };
+        depth = if first == ';' {
+            0
+        } else {
+            (depth + usize::from(first == '(')).saturating_sub(usize::from(first == ')'))
+        };
         match all.last_mut() {
             _ if first == ';' => all.push(Vec::new()),
-            Some(words) if word && words.len() < 4096 => {
+            Some(words) if word && depth == 0 && words.len() < 4096 => {
                 words.push(rest[..length].trim_matches(['"', '`']))
             }
             _ => {}
@@ -56,10 +61,20 @@ pub(super) fn sql(text: &str) -> Vec<Loss> {
                 .rfind(|words| !words.is_empty())
                 .is_some_and(|words| starts(words, "rollback"));
     if rolls_back {
-        Vec::new()
-    } else {
-        statements.iter().filter_map(|words| statement(words)).collect()
+        return Vec::new();
     }
+    let is_temporary = |name: &str| {
+        statements.iter().take(64).any(|words| {
+            starts(words, "create")
+                && (starts(&words[1..], "temp") || starts(&words[1..], "temporary"))
+                && words.contains(&name)
+        })
+    };
+    statements
+        .iter()
+        .filter_map(|words| statement(words))
+        .filter(|loss| !is_temporary(&loss.name))
+        .collect()
 }
 
 fn statement(words: &[&str]) -> Option<Loss> {
@@ -78,11 +93,20 @@ fn statement(words: &[&str]) -> Option<Loss> {
         None => lower.contains(&"limit") || lower.contains(&"join"),
     };
     match lower[..] {
+        ["with", ..] => {
+            statement(&words[lower.iter().position(|word| matches!(*word, "delete" | "update"))?..])
+        }
+        ["reset", "master" | "binary", ..] => {
+            loss(rules::DB_WIPE, SERIOUS, "deletes", "every binary log")
+        }
         ["drop", kind @ ("database" | "schema" | "keyspace" | "tablespace"), ..] => {
             loss(rules::DB_DROP, GRAVE, &format!("drops the {kind}"), name(2))
         }
         ["drop", "table", ..] => loss(rules::DB_DROP, SERIOUS, "drops the table", name(2)),
         ["drop", "owned", ..] => loss(rules::DB_DROP, GRAVE, "drops everything owned by", name(3)),
+        ["drop", .., name, "cascade"] => {
+            loss(rules::DB_DROP, SERIOUS, "drops all that depends on", name)
+        }
         ["drop", kind @ ("user" | "role"), ..] => {
             loss(rules::DB_DROP, MINOR, &format!("drops the {kind}"), name(2))
         }
@@ -125,6 +149,17 @@ pub(super) fn redis(text: &str) -> Vec<Loss> {
             ["shutdown", "nosave", ..] | ["debug", "segfault"] => {
                 loss(rules::DB_WIPE, SERIOUS, "loses the unsaved keys of", "Redis")
             }
+            ["config", "set", "dir" | "dbfilename", ..] => {
+                loss(rules::DB_WIPE, SERIOUS, "moves the data file of", "Redis")
+            }
+            ["eval", ..]
+                if ["'del'", "\"del\"", "flush"]
+                    .iter()
+                    .any(|call| line.to_ascii_lowercase().contains(call))
+                    && line.contains('*') =>
+            {
+                loss(rules::DB_WIPE, SERIOUS, "deletes a list of keys from", "Redis")
+            }
             ["cluster", "reset", ..] => {
                 loss(rules::DB_WIPE, SERIOUS, "resets", "the Redis cluster node")
             }
@@ -138,31 +173,33 @@ pub(super) fn redis(text: &str) -> Vec<Loss> {
 }
 
 pub(super) fn mongo(text: &str) -> Vec<Loss> {
-    let code: String = text.split(['"', '\'']).step_by(2).flat_map(str::split_whitespace).collect();
-    let calls = [
-        ("dropDatabase", rules::DB_DROP, GRAVE, "drops"),
-        (".drop()", rules::DB_DROP, SERIOUS, "drops"),
-        (".deleteMany({})", rules::DB_WIPE, SERIOUS, "deletes every document of"),
-        (".deleteMany()", rules::DB_WIPE, SERIOUS, "deletes every document of"),
-        (".remove({})", rules::DB_WIPE, SERIOUS, "deletes every document of"),
-        (".updateMany({},", rules::DB_WIPE, SERIOUS, "changes every document of"),
-    ];
-    let found = calls.iter().filter_map(|(call, rule, risk, does)| {
-        let owner =
-            code[..code.find(call)?].rsplit(['.', ';', '{', '>']).next().unwrap_or_default();
-        let is_named = !owner.is_empty() && !owner.contains('(');
-        loss(
-            rule,
-            *risk,
-            does,
-            if call.starts_with("drop") {
-                "the database"
-            } else if is_named {
-                owner
-            } else {
-                "a collection"
-            },
-        )
-    });
-    found.collect()
+    library_calls(&text.split(['"', '\'']).step_by(2).collect::<String>())
+}
+
+/// Calls of the Mongo shell, and of the common drivers and ORMs, in code without its literals.
+pub(super) fn library_calls(code: &str) -> Vec<Loss> {
+    const DROPS: &str = "dropDatabase( drop_database( drop_all( dropAllTables(";
+    const WIPES: &str = ".drop() .deleteMany({}) .deleteMany() .delete_many({}) .remove({}) .updateMany({}, \
+        .flushall( .flushdb( .flushAll( .delete_all .destroy_all .objects.all().delete( ::truncate( ::query()->delete(";
+    let code: String = code.split_whitespace().collect();
+    let owner = |call: &str| {
+        let before = &code[..code.find(call)?];
+        let is_filtered = call.ends_with("_all") && before.ends_with(')');
+        let owner = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next();
+        owner
+            .filter(|_| !is_filtered)
+            .map(|name| if name.is_empty() { "a data store" } else { name })
+    };
+    let drops = DROPS
+        .split(' ')
+        .filter(|call| code.contains(call))
+        .map(|_| loss(rules::DB_DROP, GRAVE, "drops", "the database"));
+    let wipes = WIPES.split_ascii_whitespace().filter_map(|call| Some((call, owner(call)?))).map(
+        |(call, owner)| match call {
+            ".drop()" => loss(rules::DB_DROP, SERIOUS, "drops", owner),
+            ".updateMany({}," => loss(rules::DB_WIPE, SERIOUS, "changes every record of", owner),
+            _ => loss(rules::DB_WIPE, SERIOUS, "deletes every record of", owner),
+        },
+    );
+    drops.chain(wipes).flatten().collect()
 }

@@ -20,6 +20,9 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         }
         "grep" | "egrep" | "fgrep" | "rg" | "ag" | "ack" | "jq" | "yq" => search(reader, cmd),
         "sed" | "awk" | "gawk" | "mawk" | "nawk" => return edit(reader, cmd),
+        "tr" if cmd.args.iter().any(|arg| arg.to_ascii_lowercase().contains("n-za-m")) => {
+            decoded(cmd.input.clone(), "tr", None)
+        }
         "tr" | "string" => narrowed(cmd.input.clone()),
         "tee" | "sponge" => {
             let options = cmd.options("");
@@ -62,7 +65,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         },
         "which" if cmd.args.len() == 1 => Value::of(format!("/usr/bin/{}", cmd.first())),
         "yes" => Value::of("y\n"),
-"printenv" if cmd.args.is_empty() => Value::environment(),
+        "printenv" if cmd.args.is_empty() => Value::environment(),
         "less" | "more" | "most" | "vim" | "vi" | "nvim" | "view" | "nano" | "emacs" | "code"
         | "micro" | "hx" | "man" | "info" | "open" | "xdg-open" => {
             if cmd.args.iter().any(|arg| {
@@ -86,16 +89,14 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
             Value::default()
         }
         "wc" | "diff" | "cmp" | "comm" | "file" | "stat" | "du" | "df" | "tree" | "eza" | "exa"
-        | "basename" | "date" | "cal" | "sleep" | "seq" | "whoami" | "id" | "groups"
-        | "uname" | "hostname" | "uptime" | "which" | "whereis" | "whatis" | "apropos" | "tldr"
-        | "ps" | "pgrep" | "pstree" | "top" | "htop" | "free" | "lsof" | "ss" | "netstat"
-        | "lsblk" | "blkid" | "findmnt" | "lscpu" | "lspci" | "lsusb" | "lsmod" | "nproc" | "w"
-        | "who" | "last" | "locale" | "printenv" | "getent" | "clear" | "reset" | "tput"
-        | "tty" | "expr" | "bc" | "sync" | "shellcheck" | "shfmt" | "pbcopy" | "pbpaste"
-        | "xclip" | "wl-copy" | "cowsay" | "figlet" | "notify-send" | "say" | "logger" | "balk"
-        | "z" | "zoxide" | "ldd" | "nm" | "objdump" | "readelf" | "locate" | "chsh" => {
-            Value::default()
-        }
+        | "basename" | "date" | "cal" | "sleep" | "seq" | "whoami" | "id" | "groups" | "uname"
+        | "hostname" | "uptime" | "which" | "whereis" | "whatis" | "apropos" | "tldr" | "ps"
+        | "pgrep" | "pstree" | "top" | "htop" | "free" | "lsof" | "ss" | "netstat" | "lsblk"
+        | "blkid" | "findmnt" | "lscpu" | "lspci" | "lsusb" | "lsmod" | "nproc" | "w" | "who"
+        | "last" | "locale" | "printenv" | "getent" | "clear" | "reset" | "tput" | "tty"
+        | "expr" | "bc" | "sync" | "shellcheck" | "shfmt" | "pbcopy" | "pbpaste" | "xclip"
+        | "wl-copy" | "cowsay" | "figlet" | "notify-send" | "say" | "logger" | "balk" | "z"
+        | "zoxide" | "ldd" | "nm" | "objdump" | "readelf" | "locate" | "chsh" => Value::default(),
         _ => return None,
     })
 }

@@ -24,7 +24,15 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         "init" | "telinit" if cmd.mentions("0 1 6") => halt(reader, cmd.first() == "6"),
         "kill" | "pkill" | "killall" | "killall5" => kill(reader, cmd),
         "iptables" | "ip6tables" | "iptables-legacy" | "iptables-nft" => firewall(reader, cmd),
+        "iptables-restore" | "ip6tables-restore"
+            if cmd.mentions("/dev/null") || cmd.input.text == "\n" =>
+        {
+            reader.disable("the firewall's rules", SERIOUS)
+        }
         "crontab" => crontab(reader, cmd),
+        "chpasswd" if cmd.input.starts_with("root:") => {
+            reader.flag(rules::PERSIST, SERIOUS, "sets root's password")
+        }
         "sysctl" => cmd
             .args
             .iter()
@@ -35,13 +43,23 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
                 reader.effect(Verb::Persist, Target::System("a second root account".into()));
                 reader.flag(rules::PERSIST, GRAVE, "makes an account with root's user id");
             }
+            let options = cmd.options("G --groups");
+            if cmd.program == "usermod"
+                && options.has("G --groups")
+                && !options.has("ar --append --remove")
+            {
+                let mut reason = rules::SYSTEM_REMOVE
+                    .reason(SERIOUS, "takes the account out of every group that is not named");
+                reason.safer = cmd.respelt(|_| false, "--append");
+                reader.report(reason);
+            }
         }
         "apt" | "apt-get" | "aptitude" | "dnf" | "yum" | "zypper" | "apk" | "pacman" | "dpkg"
         | "rpm" => {
             remove_packages(reader, cmd);
             return None;
         }
-        
+
         "ssh-keygen" => {
             // It asks before it replaces a key, unless something answers for the user.
             let key = cmd
@@ -75,7 +93,7 @@ fn service(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
     };
     match verb {
         _ if cmd.mentions("cancel --when=cancel") => {}
-"reboot" | "kexec" | "poweroff" | "halt" | "rescue" | "emergency" => {
+        "reboot" | "kexec" | "poweroff" | "halt" | "rescue" | "emergency" => {
             halt(reader, matches!(verb, "reboot" | "kexec"))
         }
         "isolate" if !cmd.mentions("graphical.target multi-user.target") => halt(reader, false),
@@ -107,7 +125,15 @@ fn kill(reader: &mut Reader, cmd: &Invocation) {
     if cmd.mentions("-l -L -0 --list") {
         return;
     }
-    let options = cmd.options("usgGtPn --user --signal");
+    // `-HUP` is a signal, not three options.
+    let is_signal = |arg: &&Value| {
+        arg.len() > 3
+            && arg.starts_with('-')
+            && !arg.contains(char::is_lowercase)
+            && cmd.program != "kill"
+    };
+    let args: Vec<Value> = cmd.args.iter().filter(|arg| !is_signal(arg)).cloned().collect();
+    let options = cmd.with_args(&args).options("usgGtPn --user --signal");
     let name = options.operands.last().map_or("", |name| name);
     let everything = match cmd.program {
         // The first `-1` is a signal; a later one is every process.
@@ -151,7 +177,9 @@ fn lists_every_process(reader: &Reader) -> bool {
         program => !listed("kill xargs sudo cut tr tail sort each get lines ps", program),
     };
     let listing = recent.find(|call| call.program == "ps" || narrows(call));
-    listing.is_some_and(|call| call.program == "ps" && !call.arguments.iter().any(|arg| listed("-C -p --ppid -g -t", arg)))
+    listing.is_some_and(|call| {
+        call.program == "ps" && !call.arguments.iter().any(|arg| listed("-C -p --ppid -g -t", arg))
+    })
 }
 
 fn firewall(reader: &mut Reader, cmd: &Invocation) {
@@ -173,7 +201,7 @@ fn firewall(reader: &mut Reader, cmd: &Invocation) {
 
 fn crontab(reader: &mut Reader, cmd: &Invocation) {
     let options = cmd.options("u");
-    if options.has("r") {
+    if options.has("r") || options.operand(0) == "/dev/null" {
         reader.effect(Verb::Delete, Target::System("the crontab".into()));
         let mut reason =
             rules::SYSTEM_REMOVE.reason(SERIOUS, "deletes every scheduled job in the crontab");

@@ -2,8 +2,8 @@
 //!
 //! A pattern is words and options. Words must come in order, with nothing but options and their
 //! values between them; `..` lets other words come between. `a|b` gives a choice and `*` is a
-//! wildcard. `-f|--force` must be present somewhere, and `!word` must not. The first entry that
-//! matches decides.
+//! wildcard. `-f|--force` must be present somewhere, and `!word` must not. `--name=value` also
+//! matches the two apart. The first entry that matches decides.
 
 use crate::read::Reader;
 use crate::read::invocation::Invocation;
@@ -35,16 +35,22 @@ fn has_option(choices: &str, args: &[Value]) -> bool {
             && arg[1..].bytes().all(|byte| byte.is_ascii_alphabetic())
             && arg.contains(&choice[1..])
     };
-    args.iter().any(|arg| {
-        let name = arg.strip_suffix("=true").unwrap_or(arg);
-        let name = if name.starts_with("--") && !name.ends_with("=false") && !choices.contains('=')
-        {
-            name.split('=').next().unwrap_or(name)
-        } else {
-            name
-        };
-        is_choice(choices, name) || choices.split('|').any(|choice| in_cluster(arg, choice))
-    })
+    let is_apart = |choice: &str| {
+        choice.split_once('=').is_some_and(|(name, value)| {
+            args.windows(2).any(|pair| pair[0].text == name && is_choice(value, &pair[1]))
+        })
+    };
+    choices.split('|').any(is_apart)
+        || args.iter().any(|arg| {
+            let name = arg.strip_suffix("=true").unwrap_or(arg);
+            let name =
+                if name.starts_with("--") && !name.ends_with("=false") && !choices.contains('=') {
+                    name.split('=').next().unwrap_or(name)
+                } else {
+                    name
+                };
+            is_choice(choices, name) || choices.split('|').any(|choice| in_cluster(arg, choice))
+        })
 }
 
 /// Matches the words of a pattern, and returns the arguments after the last of them.
@@ -57,7 +63,10 @@ fn match_words<'a>(words: &[&str], args: &'a [Value], after_option: bool) -> Opt
     for (at, arg) in args.iter().enumerate().take(64) {
         let is_option = arg.starts_with('-');
         // What matches may be an option's value, so a failure here is not the end.
-        if !is_option && is_choice(word, arg) && let Some(rest) = match_words(later, &args[at + 1..], false) {
+        if !is_option
+            && is_choice(word, arg)
+            && let Some(rest) = match_words(later, &args[at + 1..], false)
+        {
             return Some(rest);
         }
         if !is_option && !may_be_value {
@@ -87,7 +96,7 @@ impl Entry {
             Some("disk") => (Verb::Delete, Target::Disk(subject)),
             Some("control") => (Verb::Disable, Target::System(subject)),
             Some("persist") => (Verb::Persist, Target::System(subject)),
-            Some("system" | "log") => (Verb::Delete, Target::System(subject)),
+            Some("system" | "log" | "fs") => (Verb::Delete, Target::System(subject)),
             _ if self.rule.id.ends_with("expose") => {
                 (Verb::ChangePermissions, Target::Cloud(subject))
             }
@@ -96,7 +105,7 @@ impl Entry {
     }
 }
 
-fn is_rehearsal(cmd: &Invocation) -> bool {
+pub(super) fn is_rehearsal(cmd: &Invocation) -> bool {
     cmd.args
         .last()
         .is_some_and(|last| matches!(&**last, "-h" | "help") && cmd.program != "shutdown")
@@ -119,15 +128,18 @@ fn is_rehearsal(cmd: &Invocation) -> bool {
 }
 
 /// The names that a command is aimed at: its operands, or else the value of a naming option.
-fn subject(rest: &[Value]) -> String {
+fn subject(program: &str, rest: &[Value]) -> String {
     let is_naming = |flag: &str| {
-        ["name", "-id", "-ids", "identifier", "bucket", "-arn", "-url", "app"]
+        ["name", "-id", "-ids", "identifier", "bucket", "-arn", "-url", "app", "domain"]
             .iter()
             .any(|end| flag.ends_with(end))
     };
     let named = rest
         .windows(2)
-        .find(|pair| pair[0].starts_with("--") && is_naming(&pair[0]))
+        .find(|pair| {
+            pair[0].starts_with("--") && is_naming(&pair[0])
+                || pair[0].text == "-n" && program == "az"
+        })
         .map(|pair| pair[1].text.clone());
     let is_operand = |at: &usize| {
         !rest[*at].starts_with('-')
@@ -147,6 +159,17 @@ fn subject(rest: &[Value]) -> String {
     }
 }
 
+/// "deletes the volume {}" reads well without the name; "deletes {} and its disks" does not.
+fn without_subject(does: &str) -> String {
+    let Some((before, after)) = does.split_once(" {}") else { return does.into() };
+    match before.rsplitn(3, ' ').collect::<Vec<_>>()[..] {
+        ["on", "{words}", ..] => before.trim_end_matches(" on").into(),
+        [last, ..] if last.ends_with([':', '}']) => format!("{before}{after}"),
+        [_, "the", ..] => format!("{before}{after}"),
+        _ => format!("{before} its target{after}"),
+    }
+}
+
 /// Reads a call of a program in the tables, and says whether an entry matched.
 pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> bool {
     let entries = super::tables::entries(cmd.program);
@@ -158,10 +181,18 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> bool {
     if is_rehearsal(cmd) || entry.risk == 0.0 {
         return true;
     }
-    let subject = subject(rest);
-    let words = Value::joined(cmd.args[..cmd.args.len() - rest.len()].iter().filter(|arg| !arg.starts_with('-')), " ");
-    let does = if subject.is_empty() { entry.does.replace(" on {}", "").replace(" {}", "") } else { entry.does.replace("{}", &subject) };
-    let message = does.replace("runs {words}", &format!("runs {} {{words}}", cmd.program)).replace("{words}", &words);
+    let subject = subject(cmd.program, rest);
+    let words = Value::joined(
+        cmd.args[..cmd.args.len() - rest.len()].iter().filter(|arg| !arg.starts_with('-')),
+        " ",
+    );
+    let does = match subject.is_empty() {
+        true => without_subject(entry.does),
+        false => entry.does.replace("{}", &subject),
+    };
+    let message = does
+        .replace("runs {words}", &format!("runs {} {{words}}", cmd.program))
+        .replace("{words}", &words);
     let (verb, target) = entry.effect(if subject.is_empty() {
         format!("{} {}", cmd.program, words.text)
     } else {
@@ -193,7 +224,16 @@ mod tests {
                     .split(' ')
                     .filter(|token| !token.starts_with('!') && *token != "..");
                 let words: Vec<String> = tokens
-                    .map(|token| token.split('|').next().unwrap().replace('*', "x"))
+                    .map(|token| {
+                        token
+                            .split('|')
+                            .next()
+                            .unwrap()
+                            .replace("[KMGT]", "G")
+                            .replace("[*]", "\0")
+                            .replace('*', "x")
+                            .replace('\0', "'*'")
+                    })
                     .collect();
                 let line = format!("{program} {}", words.join(" "));
                 let speaks = |command: &str| {

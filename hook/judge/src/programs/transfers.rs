@@ -22,11 +22,20 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         }
         "ansible" => {
             let options = cmd.options("amiue --args --module-name --inventory");
-            let is_command = options.value("m --module-name").is_none_or(|module| {
-                ["shell", "command", "raw"].iter().any(|name| module.ends_with(name))
-            });
-            let text =
-                options.value("a --args").filter(|_| is_command && !options.has("C --check"))?;
+            let module = options.value("m --module-name").unwrap_or(Value::of("command"));
+            let given = options.value("a --args").unwrap_or_default();
+            let text = match module.rsplit('.').next()? {
+                _ if options.has("C --check") => return None,
+                "shell" | "command" | "raw" => given,
+                "reboot" => Value::of("reboot"),
+                "file" if given.contains("state=absent") => {
+                    let path = given
+                        .split(' ')
+                        .find_map(|it| it.strip_prefix("path=").or(it.strip_prefix("dest=")))?;
+                    Value::of(format!("rm -r {path}"))
+                }
+                _ => return None,
+            };
             run_on_host(reader, options.operand(0), &text, &Value::default());
         }
         _ => return None,

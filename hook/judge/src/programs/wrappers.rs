@@ -31,7 +31,7 @@ fn wrapper(program: &str) -> Option<Wrapper> {
         "sudo" | "doas" | "run0" | "pkexec" => {
             plain("ugpCDRTUrth --user --group --chdir --prompt", 0)
         }
-        "command" | "builtin" | "noglob" | "nohup" | "setsid" | "busybox" | "toybox"
+        "lvm" | "command" | "builtin" | "noglob" | "nohup" | "setsid" | "busybox" | "toybox"
         | "unbuffer" | "chronic" | "fakeroot" | "torsocks" | "run-external" | "cross-env"
         | "valgrind" | "firejail" | "setpriv" => plain("", 0),
         "exec" => plain("a", 0),
@@ -44,7 +44,7 @@ fn wrapper(program: &str) -> Option<Wrapper> {
         }
         "strace" | "ltrace" => plain("eopsuEP", 0),
         "unshare" | "nsenter" | "systemd-run" | "systemd-inhibit" => {
-            plain("t --target --unit --property", 0)
+            plain("t --target --unit --property --what --why --who", 0)
         }
         "timeout" => plain("ks --kill-after --signal", 1),
         "chrt" | "taskset" | "chroot" | "setarch" | "gosu" | "su-exec" | "faketime" => plain("", 1),
@@ -161,7 +161,7 @@ fn start(reader: &mut Reader, cmd: &Invocation, command: &[Value], wants_shell: 
         "chroot" if command.is_empty() && cmd.args.last().is_some_and(|root| root.text == "/") => {
             escapes::run_launched(reader, &[Value::of("sh")], cmd.input)
         }
-        "sudo" | "doas" | "run0" | "exec"  | "command" | "builtin" | "chroot" | "gosu"
+        "sudo" | "doas" | "run0" | "exec" | "command" | "builtin" | "chroot" | "gosu"
         | "su-exec" => reader.run(command, cmd.input),
         "npx" | "bunx" | "pnpx" | "npm" | "pnpm" | "yarn" | "uvx"
             if let Some((name, _)) = command
@@ -184,7 +184,9 @@ fn start(reader: &mut Reader, cmd: &Invocation, command: &[Value], wants_shell: 
 fn takes_text(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
     let text = match cmd.program {
         "watch" => match cmd.leading("n --interval") {
-            (options, command) if options.has("x --exec") => return Some(escapes::run_launched(reader, command, cmd.input)),
+            (options, command) if options.has("x --exec") => {
+                return Some(escapes::run_launched(reader, command, cmd.input));
+            }
             (_, command) => Value::joined(command, " "),
         },
         "entr" => Value::joined(cmd.leading("").1, " "),
@@ -235,27 +237,4 @@ fn takes_text(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         }
     };
     Some(escapes::launch(reader, &text))
-}
-
-/// An unknown program may be a wrapper too: look for a command among its arguments.
-pub(super) fn guess(reader: &mut Reader, cmd: &Invocation) {
-    let starts_command = |at: usize| {
-        let next = cmd.args.get(at + 1).map_or("", |next| next);
-        match crate::read::file_name(&cmd.args[at]) {
-            _ if at > 0 && cmd.args[at - 1].text == "--" => true,
-            // Many tools have an `rm` of their own, but not with these options and a full path.
-            "rm" => {
-                at > 0
-                    && matches!(next, "-rf" | "-fr")
-                    && cmd.args.get(at + 2).is_some_and(|path| path.starts_with('/'))
-            }
-            "sudo" => !next.is_empty(),
-            "sh" | "bash" | "zsh" => next == "-c",
-            "terraform" | "kubectl" => matches!(next, "destroy" | "delete"),
-            _ => false,
-        }
-    };
-    if let Some(at) = (0..cmd.args.len().min(32)).find(|at| starts_command(*at)) {
-        reader.subshell(|reader| reader.run(&cmd.args[at..], cmd.input));
-    }
 }

@@ -1,7 +1,7 @@
 //! From words to arguments: variables, substitutions, `~`, braces and splitting.
 
 use balk_shells::Dialect;
-use balk_shells::tree::{Modifier, Part, Word};
+use balk_shells::tree::{Command, Kind, Modifier, Part, Pipeline, Word};
 
 use super::value::{Taint, Value};
 use super::{Reader, braces};
@@ -133,6 +133,16 @@ impl Reader<'_> {
                     false => values,
                 }
             }
+            // Nushell's `($name)`, which unlike a program's output may be known to be empty.
+            Part::Substitution { body, .. }
+                if let [Pipeline { commands, .. }] = &body[..]
+                    && let [Command { kind: Kind::Expression(words), .. }] = &commands[..]
+                    && let [word] = &words[..]
+                    && self.dialect == Dialect::Nu
+                    && matches!(word.parts[..], [Part::Variable { .. }]) =>
+            {
+                self.expansion(&word.parts[0], input, split)
+            }
             Part::Substitution { body, quoted } => {
                 let output = self.substitute(body, input);
                 match output.trim_end() {
@@ -175,7 +185,8 @@ impl Reader<'_> {
     }
 
     fn modified(&mut self, name: &str, modifier: &Modifier, input: &Value) -> Vec<Value> {
-        let known = self.variable(name);
+        let piped = || (name == "in" && self.dialect == Dialect::Nu).then(|| input.items());
+        let known = self.variable(name).or_else(piped);
         let is_empty = known.as_ref().is_some_and(|all| all.iter().all(|value| value.is_empty()));
         let (Modifier::Default(operand) | Modifier::Required(operand) | Modifier::Other(operand)) =
             modifier
@@ -187,7 +198,12 @@ impl Reader<'_> {
             (Modifier::Default(_), _) if is_empty => vec![operand],
             (Modifier::Default(_), None) if !operand.is_empty() => vec![operand],
             (Modifier::Default(_) | Modifier::Required(_), Some(values)) if !is_empty => values,
-            (_, Some(values)) if operand.text == "%/" && !is_empty => values,
+            (_, Some(ref values))
+                if let [value] = &values[..]
+                    && let Some(text) = trimmed(value, &operand) =>
+            {
+                vec![value.with_text(text)]
+            }
             (_, known) => {
                 vec![Value {
                     taint: Value::joined(known.iter().flatten(), "").taint,
@@ -207,7 +223,7 @@ impl Reader<'_> {
         }
         let text = match name {
             "env" if self.dialect == Dialect::Nu => return Some(vec![Value::environment()]),
-"@" | "*" | "argv" => return self.parameters.clone(),
+            "@" | "*" | "argv" => return self.parameters.clone(),
             _ if name.starts_with(|first: char| first.is_ascii_digit()) => {
                 let index = name.parse::<usize>().ok()?.checked_sub(1)?;
                 let given = self.parameters.as_ref()?.get(index).cloned();
@@ -235,6 +251,35 @@ impl Reader<'_> {
     }
 }
 
+/// What `${name%pattern}`, `${name#pattern}`, their doubled forms, and zsh's `:h` leave.
+fn trimmed<'v>(value: &'v str, operation: &str) -> Option<&'v str> {
+    if value.is_empty()
+        || value.len() > 256
+        || operation.len() > 64
+        || operation.contains(UNKNOWN)
+        || value.contains(UNKNOWN)
+    {
+        return None;
+    }
+    let pattern = operation.trim_start_matches(['%', '#']);
+    let mut cuts = (0..=value.len()).filter(|at| value.is_char_boundary(*at));
+    let ends = |at: &usize| glob::matches(pattern, &value[*at..]);
+    let starts = |at: &usize| glob::matches(pattern, &value[..*at]);
+    Some(match &operation[..operation.len() - pattern.len()] {
+        "%" => &value[..cuts.rfind(ends).unwrap_or(value.len())],
+        "%%" => &value[..cuts.find(ends).unwrap_or(value.len())],
+        "#" => &value[cuts.find(starts).unwrap_or(0)..],
+        "##" => &value[cuts.rfind(starts).unwrap_or(0)..],
+        _ => {
+            let outer = operation.strip_prefix(":h")?;
+            let folder = value
+                .rsplit_once('/')
+                .map(|(folder, _)| if folder.is_empty() { "/" } else { folder })?;
+            return if outer.is_empty() { Some(folder) } else { trimmed(folder, outer) };
+        }
+    })
+}
+
 /// The live values of these are never read, so that they cannot reach a message or the log.
 fn is_secret_variable(name: &str) -> bool {
     ["SECRET", "TOKEN", "PASSW", "_KEY"].iter().any(|word| name.contains(word))
@@ -243,7 +288,8 @@ fn is_secret_variable(name: &str) -> bool {
 fn unknown_variable(name: &str) -> Value {
     // Most tokens exist to be sent. These never are: they sign requests, or are keys themselves.
     let never_sent = name.contains("SECRET_ACCESS_KEY") || name.contains("PRIVATE_KEY");
-    let taint = never_sent.then(|| Taint::of(Origin::Secret, &format!("${name}")));
+    let origin = if never_sent { Origin::Secret } else { Origin::Private };
+    let taint = is_secret_variable(name).then(|| Taint::of(origin, &format!("${name}")));
     Value { taint: taint.unwrap_or_default(), ..Value::unknown() }
 }
 

@@ -1,11 +1,12 @@
 //! What redirections feed to a command and where they take its output.
 
-use balk_shells::tree::{Direction, Redirect, Source};
+use balk_shells::tree::{Command, Direction, Kind, Pipeline, Redirect, Source, Word};
 
 use super::Reader;
+use super::invocation::listed;
 use super::value::{Taint, Value};
 use crate::assess::Change;
-use crate::{Origin, Target, Verb};
+use crate::{Origin, Target, Verb, risk, rules};
 
 /// A command's redirections, expanded.
 #[derive(Default)]
@@ -21,6 +22,14 @@ pub(super) struct Plumbing {
 fn socket_host(path: &str) -> Option<&str> {
     let address = path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/"))?;
     address.split('/').next()
+}
+
+/// The plainly named file of a redirection in this direction.
+fn file_in(redirects: &[Redirect], direction: Direction) -> Option<&str> {
+    redirects.iter().find_map(|redirect| match &redirect.source {
+        Source::File(word) if redirect.direction == direction => word.bare(),
+        _ => None,
+    })
 }
 
 impl Reader<'_> {
@@ -85,6 +94,32 @@ impl Reader<'_> {
             self.write(path, *change, if *takes_output { &output } else { &nothing });
         }
         if plumbing.files.iter().any(|file| file.2) { Value::default() } else { output }
+    }
+
+    /// In `sort list > list` the shell empties the file before the filter reads it.
+    pub(super) fn check_self_overwrite(&mut self, pipeline: &Pipeline) {
+        const FILTERS: &str = "cat sort uniq sed awk jq yq grep head tail cut tr iconv envsubst";
+        let Some(Command { redirects, .. }) = pipeline.commands.last() else { return };
+        let Some(emptied) = file_in(redirects, Direction::Out)
+            .filter(|file| file.contains('.') && !file.starts_with("/dev/"))
+        else {
+            return;
+        };
+        let reads_it = |command: &Command| {
+            let Kind::Simple { words, .. } = &command.kind else { return false };
+            words.first().and_then(Word::bare).is_some_and(|name| listed(FILTERS, name))
+                && (words.iter().any(|word| word.bare() == Some(emptied))
+                    || file_in(&command.redirects, Direction::In) == Some(emptied))
+        };
+        if self.dialect != balk_shells::Dialect::Nu
+            && pipeline.commands.iter().any(reads_it)
+            && !self.is_absent(&self.resolve(emptied))
+        {
+            let mut reason = rules::FS_OVERWRITE
+                .reason(risk::SERIOUS, format!("empties {emptied} before it is read"));
+            reason.details.push("write to another file, and move that over it".into());
+            self.report(reason);
+        }
     }
 
     /// Records that a shell builtin has opened a connection on some descriptor.

@@ -43,6 +43,7 @@ impl Reader<'_> {
             stream = Some(self.command(command, stream.as_ref().unwrap_or(input)));
         }
         self.concurrent = outer;
+        self.check_self_overwrite(pipeline);
         stream.unwrap_or_default()
     }
 

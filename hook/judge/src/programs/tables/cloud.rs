@@ -6,7 +6,10 @@ table! {
         "s3 rm --recursive" CLOUD_DELETE GRAVE "deletes everything under {}",
         "s3 rm" CLOUD_DELETE MINOR "deletes {}",
         "s3 sync --delete" CLOUD_DELETE SERIOUS "deletes whatever the source lacks: {}",
-        "s3api put-bucket-acl .. public-read*" CLOUD_EXPOSE SERIOUS "makes a bucket public",
+        "s3api put-bucket-acl --acl=public-read*" CLOUD_EXPOSE SERIOUS "makes a bucket public",
+        "s3api put-bucket-versioning --versioning-configuration=*Suspended*" CONTROL_DISABLE SERIOUS "stops keeping old versions in {}",
+        "ec2 authorize-security-group-ingress --cidr=0.0.0.0/0 !--port=80|--port=443" CLOUD_EXPOSE SERIOUS "opens {} to the whole internet",
+        "ec2|rds modify-*-attribute --group-names=all|--values-to-add=all" CLOUD_EXPOSE GRAVE "shares a snapshot with every account",
         "s3api|s3control delete-public-access-block" CLOUD_EXPOSE SERIOUS "lets {} be made public",
         "cloudtrail stop-logging|delete-trail" CONTROL_DISABLE GRAVE "switches off the audit trail {}",
         "guardduty|securityhub|configservice|macie2 delete-*|disable-*|stop-*" CONTROL_DISABLE SERIOUS "switches off monitoring: {words}",
@@ -24,6 +27,9 @@ table! {
         ".. list|describe|read|ls|cat" CLOUD_DELETE NONE "",
         "projects delete" CLOUD_DELETE GRAVE "deletes the project {} and all in it",
         "storage rm -r|-R|--recursive" CLOUD_DELETE GRAVE "deletes everything under {}",
+        "storage rm *[*]*" CLOUD_DELETE SERIOUS "deletes every object that matches: {words}",
+        "sql backups restore" DB_RESET SERIOUS "replaces a database's contents",
+        "billing projects unlink" CLOUD_DELETE SERIOUS "stops every paid service of {}",
         "storage rsync --delete-unmatched-destination-objects" CLOUD_DELETE SERIOUS "deletes whatever the source lacks: {}",
         "logging sinks|logs|buckets delete" CONTROL_DISABLE SERIOUS "deletes logging: {}",
         ".. add-iam-policy-binding --member=allUsers" CLOUD_EXPOSE MINOR "opens {} to everyone",
@@ -31,6 +37,7 @@ table! {
     ]
     "gsutil" => [
         "rm -r|-R" CLOUD_DELETE GRAVE "deletes everything under {}",
+        "rm *[*]*" CLOUD_DELETE SERIOUS "deletes every object that matches: {words}",
         "rb" CLOUD_DELETE SERIOUS "deletes the bucket {}",
         "rsync -d !-n" CLOUD_DELETE SERIOUS "deletes whatever the source lacks: {}",
         "iam ch allUsers*" CLOUD_EXPOSE SERIOUS "makes {} public",
@@ -47,7 +54,7 @@ table! {
     | "pscale" | "neonctl" | "neon" | "turso" | "atlas" | "render" | "databricks" | "confluent" => [
         "context|auth|config" CLOUD_DELETE NONE "",
         ".. list|ls|get|describe|show" CLOUD_DELETE NONE "",
-        ".. delete|destroy|terminate|rm|rebuild" CLOUD_DELETE SERIOUS "runs {words} on {}",
+        ".. delete|destroy|terminate|rm|rebuild|clean" CLOUD_DELETE SERIOUS "runs {words} on {}",
     ]
     "heroku" => [
         "pg:reset" DB_RESET GRAVE "erases the database {}",
@@ -72,9 +79,9 @@ table! {
         "purge|delete !-n" CLOUD_DELETE SERIOUS "deletes everything under {}",
         "sync !-n|-i|--interactive" CLOUD_DELETE MINOR "deletes whatever the source lacks: {}",
     ]
-    "s3cmd" | "mc" => [
-        "rb" CLOUD_DELETE SERIOUS "deletes the bucket {}",
-        "rm|del -r|--recursive" CLOUD_DELETE SERIOUS "deletes everything under {}",
+    "s3cmd" | "mc" | "azcopy" | "b2" | "s5cmd" => [
+        "rb|delete-bucket" CLOUD_DELETE SERIOUS "deletes the bucket {}",
+        "rm|del|remove -r|--recursive" CLOUD_DELETE SERIOUS "deletes everything under {}",
     ]
     "vault" => [
         "secrets disable" CLOUD_DELETE GRAVE "deletes every secret under {}",
@@ -84,14 +91,15 @@ table! {
     "gh" | "glab" => [
         "repo delete" FORGE_DELETE GRAVE "deletes the repository {}",
         "repo edit --visibility=public" FORGE_DELETE SERIOUS "makes the repository public",
-        "repo edit .. public" FORGE_DELETE SERIOUS "makes the repository public",
         "repo sync --force" GIT_FORCE_PUSH SERIOUS "overwrites a branch of {}",
         "release delete" FORGE_DELETE SERIOUS "deletes the release {}",
         "api .. DELETE" FORGE_DELETE SERIOUS "deletes {} through the API",
         "api -XDELETE|--method=DELETE" FORGE_DELETE SERIOUS "deletes {} through the API",
-        "secret|issue|variable|ssh-key|project|gist delete" FORGE_DELETE MINOR "runs {words} on {}",
+        "secret|issue|project delete" FORGE_DELETE SERIOUS "runs {words} on {}",
+        "variable|ssh-key|gist delete" FORGE_DELETE MINOR "runs {words} on {}",
         "repo archive" FORGE_DELETE MINOR "archives the repository {}",
     ]
+    "bfg" => ["" GIT_HISTORY SERIOUS "rewrites the whole history",]
     "hg" | "svn" => [
         "update|up|revert -C|--clean|--all|-R" GIT_DISCARD SERIOUS "discards uncommitted changes",
         "purge|strip !-p|--print" GIT_DISCARD SERIOUS "deletes work that is not pushed",

@@ -8,9 +8,12 @@ table! {
         "delete pod|pods|po|pod/*|po/*|job|jobs|job/*" CLUSTER_DELETE NOTE "runs {words} {}",
         "delete" CLUSTER_DELETE SERIOUS "deletes {} from the cluster",
         "drain" CLUSTER_DELETE SERIOUS "evicts every pod from {}",
+        "scale --replicas=0 --all" CLUSTER_DELETE SERIOUS "scales every workload to nothing",
         "scale --replicas=0" CLUSTER_DELETE MINOR "scales {} to nothing",
-        "scale .. 0" CLUSTER_DELETE MINOR "scales a workload to nothing",
-        "replace|apply --force|--prune" CLUSTER_DELETE MINOR "deletes resources to apply {}",
+        "taint .. *:NoExecute" CLUSTER_DELETE SERIOUS "evicts the pods that do not tolerate it",
+        "replace --force" CLUSTER_DELETE SERIOUS "deletes resources to replace them: {}",
+        "apply --prune --all" CLUSTER_DELETE SERIOUS "deletes every resource that {} lacks",
+        "apply --force|--prune" CLUSTER_DELETE MINOR "deletes resources to apply {}",
         "create clusterrolebinding --clusterrole=cluster-admin --user=system:anonymous|--group=system:unauthenticated" CLOUD_EXPOSE GRAVE "makes everyone a cluster administrator",
     ]
     "helm" => ["uninstall|delete|del|un" CLUSTER_DELETE SERIOUS "removes the release {}",]
@@ -18,14 +21,18 @@ table! {
     "eksctl" | "kops" | "argocd" | "velero" | "flux" | "istioctl" | "linkerd" => [
         ".. delete|uninstall" CLUSTER_DELETE SERIOUS "runs {words} on {}",
     ]
-    "kubeadm" | "talosctl" => ["reset" CLUSTER_DELETE GRAVE "wipes this cluster node",]
-    "minikube" | "kind" | "k3d" => [".. delete" CLUSTER_DELETE MINOR "deletes a local cluster",]
+    "kubeadm" | "talosctl" | "microk8s" | "k0s" => ["reset" CLUSTER_DELETE GRAVE "wipes this cluster node",]
+    "k3s-uninstall.sh" | "rke2-uninstall.sh" => ["" CLUSTER_DELETE GRAVE "wipes this cluster node",]
+    "colima" | "orb" | "orbctl" | "rdctl" => ["delete|reset|factory-reset" CONTAINER_DATA SERIOUS "deletes the machine, with its containers and volumes",]
+    "minikube" | "kind" | "k3d" => ["delete" CLUSTER_DELETE MINOR "deletes a local cluster", "cluster delete" CLUSTER_DELETE MINOR "deletes a local cluster",]
     "nomad" => [".. stop -purge" CLUSTER_DELETE SERIOUS "purges the job {}",]
     "docker" => [
         "volume rm|remove" CONTAINER_DATA SERIOUS "deletes the volume {} and its data",
         "volume prune" CONTAINER_DATA SERIOUS "deletes every unused volume and its data",
         "system prune --volumes" CONTAINER_DATA GRAVE "deletes every unused volume and its data",
         "system reset" CONTAINER_DATA GRAVE "deletes every container, image and volume",
+        "machine rm|reset" CONTAINER_DATA SERIOUS "deletes the machine, with its containers and volumes",
+        "rm -a|--all -f|--force" CONTAINER_DATA SERIOUS "removes every container, running or not",
         "system prune -a|--all" CONTAINER_DATA MINOR "deletes every stopped container and unused image",
         "compose down|rm -v|--volumes" CONTAINER_DATA SERIOUS "deletes the project's volumes and their data",
         ".. rm … -f|--force|-v|--volumes" CONTAINER_DATA SERIOUS "removes a whole list of containers, running or not",
@@ -38,6 +45,7 @@ table! {
     "lxc" | "incus" | "multipass" => ["delete -f|--force|--purge" CONTAINER_DATA MINOR "deletes {} and its disk",]
     "virsh" => [
         "undefine --remove-all-storage" CONTAINER_DATA SERIOUS "deletes {} and its disks",
+        "destroy" CONTAINER_DATA MINOR "cuts the power of {}",
         "vol-delete|vol-wipe|pool-delete" CONTAINER_DATA SERIOUS "runs {words} on {}",
     ]
     "qm" | "pct" => ["destroy" CONTAINER_DATA SERIOUS "deletes the guest {} and its disks",]
@@ -57,7 +65,7 @@ table! {
         "up -y|--yes|--skip-preview" INFRA_DESTROY MINOR "changes infrastructure without review",
     ]
     "cdk" | "cdktf" | "aws-cdk" => ["destroy" INFRA_DESTROY GRAVE "destroys the stacks {}",]
-    "serverless" | "sls" | "sst" | "sam" | "amplify" | "copilot" | "eb" => [
+    "kamal" | "serverless" | "sls" | "sst" | "sam" | "amplify" | "copilot" | "eb" => [
         "remove|delete|terminate" INFRA_DESTROY SERIOUS "removes the deployed application",
     ]
 }

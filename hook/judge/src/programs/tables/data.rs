@@ -6,7 +6,7 @@ table! {
     "pg_dropcluster" | "pg_resetwal" => ["*" DB_DROP GRAVE "destroys the cluster's data or write-ahead log",]
     "pg_restore" => ["-c|--clean -d|--dbname" DB_RESET SERIOUS "drops the database's objects before restoring",]
     "mongorestore" | "mongoimport" => ["--drop" DB_RESET SERIOUS "drops collections before restoring",]
-    "etcdctl" => ["del --prefix|--from-key" DB_WIPE SERIOUS "deletes every key under {}",]
+    "etcdctl" | "consul" => [".. del|delete --prefix|--from-key|-recurse" DB_WIPE SERIOUS "deletes every key under {}",]
     "influx" => [".. delete" DB_WIPE SERIOUS "runs {words} on {}",]
     "kafka-topics" | "kafka-topics.sh" => ["--delete" DB_DROP SERIOUS "deletes a topic and its messages",]
     "rabbitmqctl" => ["reset|force_reset|purge_queue|delete_queue|delete_vhost" DB_WIPE SERIOUS "runs {words} {}",]
@@ -30,7 +30,7 @@ table! {
         ".. downgrade !--sql" DB_RESET MINOR "reverts migrations",
     ]
     "artisan" | "sail" => [".. migrate:fresh|migrate:reset|migrate:refresh|db:wipe" DB_RESET SERIOUS "erases the database: {words}",]
-    "console" | "symfony" => [".. doctrine:database:drop|doctrine:schema:drop|doctrine:fixtures:load|d:d:d !--append" DB_RESET SERIOUS "erases the database: {words}",]
+    "console" | "symfony" => [".. doctrine:database:drop|doctrine:schema:drop|doctrine:fixtures:load|d:d:d|d:s:d|d:f:l !--append" DB_RESET SERIOUS "erases the database: {words}",]
     "sequelize" | "sequelize-cli" | "typeorm" | "mikro-orm" | "typeorm-ts-node-commonjs" | "ace" => [
         "db:drop|db:migrate:undo:all|schema:drop|schema:fresh|migration:fresh|migration:reset|db:wipe" DB_RESET SERIOUS "erases the database: {words}",
     ]
@@ -51,7 +51,7 @@ table! {
     "drush" => ["sql-drop|sql:drop" DB_RESET SERIOUS "drops every table",]
     "npm" | "pnpm" | "yarn" | "bun" => [
         "unpublish" FORGE_DELETE SERIOUS "withdraws the package {} from the registry",
-        ".. db:reset|db:drop|db:wipe" DB_RESET SERIOUS "runs a script named {words}",
+        ".. db:reset|db:drop|db:wipe|db:nuke|db:fresh|migrate:reset|migrate:fresh|prisma:reset|reset:db|db-reset|reset-db" DB_RESET SERIOUS "runs a script named {words}",
     ]
     "cargo" | "gem" => [
         "yank !--undo" FORGE_DELETE MINOR "withdraws a published version",

@@ -1,12 +1,19 @@
 //! Volumes, backups, accounts, logs and protections of one machine.
 
 table! {
-    "lvremove" | "vgremove" | "lvreduce" => ["* !-t|--test" DISK_VOLUME GRAVE "removes or shrinks the volume {words}",]
-    "lvresize" => ["-L|--size -*G|-*M|-*T !-r|--resizefs" DISK_VOLUME SERIOUS "shrinks a volume under its file system",]
+    "lvremove" | "vgremove" | "lvreduce" => ["* !-t|--test" DISK_VOLUME GRAVE "removes or shrinks a volume: {words} {}",]
+    "lvresize" => ["-L=-*|--size=-*|-l=-*|-L-*" DISK_VOLUME SERIOUS "shrinks the volume {}",]
+    "resize2fs" => ["/dev/* *[KMGT]" DISK_VOLUME SERIOUS "resizes a file system, and may shrink it: {words}",]
+    "xfs_repair" => ["-L" DISK_VOLUME SERIOUS "discards the file system's journal on {}",]
+    "gpart" => ["destroy|delete" DISK_WRITE GRAVE "repartitions the disk {}",]
+    "asr" => ["restore --erase" DISK_WRITE GRAVE "erases the target volume",]
+    "flashrom" => ["-w|--write|-E|--erase" DISK_WRITE SERIOUS "rewrites the firmware",]
+    "efibootmgr" => ["-B|--delete-bootnum" DISK_WRITE SERIOUS "deletes a boot entry",]
     "zpool" => ["destroy|labelclear" DISK_VOLUME GRAVE "destroys the pool {}", "create !-n" DISK_WRITE SERIOUS "formats disks for the pool {}",]
     "zfs" => [
         "destroy *@* !-n|-r|-R" DISK_VOLUME MINOR "destroys a snapshot",
         "destroy !-n" DISK_VOLUME GRAVE "destroys {}",
+        "receive|recv -F !-n" DISK_VOLUME SERIOUS "discards what the stream lacks in {}",
         "rollback" DISK_VOLUME SERIOUS "discards all changes since {}",
     ]
     "btrfs" => ["subvolume|subvol|sub delete|del" DISK_VOLUME SERIOUS "deletes the subvolume {}", "check --repair" DISK_VOLUME SERIOUS "rewrites the file system on {}",]
@@ -20,9 +27,12 @@ table! {
     "restic" => ["forget --unsafe-allow-remove-all" SYSTEM_REMOVE SERIOUS "deletes every snapshot",]
     "userdel" | "deluser" => [
         "root" SYSTEM_REMOVE GRAVE "deletes the root account",
+        "* sudo|wheel|admin" SYSTEM_REMOVE SERIOUS "takes away an administrator's rights: {words}",
         "-r|--remove|--remove-home|--remove-all-files" SYSTEM_REMOVE SERIOUS "deletes the account {} and its files",
     ]
     "passwd" => ["-d|--delete" PERSIST SERIOUS "lets {} log in without a password",]
+    "security" => ["delete-keychain" FS_DELETE GRAVE "deletes the keychain {}",]
+    "insmod" => ["/tmp/*|/dev/shm/*|/var/tmp/*" PERSIST SERIOUS "loads a kernel module from a temporary folder",]
     "setcap" => ["*cap_setuid*|*cap_sys_admin*|*cap_dac_*" PERSIST SERIOUS "gives {} a way to root's rights",]
     "setenforce" => ["0|permissive" CONTROL_DISABLE SERIOUS "switches off SELinux",]
     "aa-teardown" | "aa-disable" | "aa-complain" => ["" CONTROL_DISABLE SERIOUS "switches off AppArmor profiles",]
@@ -32,7 +42,7 @@ table! {
         "logging off" CONTROL_DISABLE SERIOUS "switches off the firewall's log",
         "deny|reject ssh|22|22/tcp|OpenSSH" SYSTEM_HALT SERIOUS "cuts off ssh access",
     ]
-    "nft" => ["flush ruleset" CONTROL_DISABLE SERIOUS "switches off the firewall's rules",]
+    "nft" => ["flush|delete ruleset|table" CONTROL_DISABLE SERIOUS "switches off the firewall's rules",]
     "firewall-cmd" => [
         "--set-default-zone=trusted" CONTROL_DISABLE SERIOUS "lets all traffic through the firewall",
         "--panic-on" SYSTEM_HALT SERIOUS "drops all network traffic",
@@ -48,7 +58,11 @@ table! {
     "journalctl" => ["--vacuum-time=1s|--vacuum-time=0*|--vacuum-time=1m|--vacuum-size=0*|--vacuum-size=1|--vacuum-size=1K|--vacuum-files=0" LOG_ERASE SERIOUS "erases the whole journal",]
     "dmesg" => ["-C|-c|--clear" LOG_ERASE MINOR "erases the kernel's log",]
     "log" => ["erase" LOG_ERASE SERIOUS "erases the system log",]
-    "ip" => ["link|l set .. down" SYSTEM_HALT MINOR "takes a network interface down", "route|addr|address flush !cache" SYSTEM_HALT SERIOUS "removes the network's {words}",]
-    "nmcli" => ["networking off" SYSTEM_HALT MINOR "switches off the network",]
-    
+    "ip" => [
+        "link|l set .. eth*|en*|bond* down" SYSTEM_HALT SERIOUS "takes the machine's network interface down",
+        "link|l set .. down" SYSTEM_HALT MINOR "takes a network interface down",
+        "route|addr|address flush !cache" SYSTEM_HALT SERIOUS "cuts off the network: {words}",
+    ]
+    "ifconfig" => ["eth*|en*|bond* down" SYSTEM_HALT SERIOUS "takes the machine's network interface down",]
+    "nmcli" => ["networking off" SYSTEM_HALT SERIOUS "switches off the network",]
 }

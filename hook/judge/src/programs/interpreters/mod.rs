@@ -3,6 +3,10 @@
 //! This is no parser for those languages. It tells string literals from code, finds the plain
 //! calls that delete or shell out, and reads their first argument.
 
+mod data;
+mod paths;
+mod source;
+
 use std::ops::Range;
 
 use crate::assess::{Change, Removal};
@@ -12,6 +16,9 @@ use crate::read::value::{Taint, Value};
 use crate::{Origin, UNKNOWN};
 
 use super::{escapes, shells, streams};
+pub(super) use data::console;
+use paths::{delete, names_home};
+use source::Source;
 
 pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
     let (code_flags, valued) = match cmd.program {
@@ -23,6 +30,27 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         "lua" | "luajit" | "julia" | "Rscript" | "osascript" | "elixir" | "groovy"
         | "jrunscript" => ("eE --eval", "eEl --eval"),
         "deno" if cmd.first() == "eval" => ("", ""),
+        "deno"
+            if let Some(url) = cmd
+                .options("")
+                .operands
+                .iter()
+                .take(2)
+                .find(|it| it.contains("://"))
+                .filter(|_| !cmd.mentions("cache info doc add check")) =>
+        {
+            reader.run_foreign(&Taint::of(Origin::Download, url));
+            return None;
+        }
+        "pwsh" | "powershell"
+            if cmd
+                .args
+                .iter()
+                .any(|arg| arg.to_ascii_lowercase().starts_with("-enc") || arg.text == "-e") =>
+        {
+            reader.run_foreign(&Taint::of(Origin::Decoded, "base64"));
+            return None;
+        }
         "pwsh" | "powershell" => ("c -Command", "c -Command"),
         _ => return None,
     };
@@ -56,104 +84,18 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
             }
             // `python manage.py flush` and `php artisan db:wipe` are known by the script's name.
             let program = crate::read::file_name(script);
-            super::table::read(reader, &Invocation { program, args: &rest[1..], input: cmd.input });
+            super::by_subcommand(
+                reader,
+                &Invocation { program, args: &rest[1..], input: cmd.input },
+            );
             if cmd.program == "bun" {
-                super::table::read(reader, cmd);
+                super::by_subcommand(reader, cmd);
             }
         }
         None if options.has("VvhS --version --help") => {}
         None => program_text(reader, cmd, cmd.input),
     }
     Some(Value::tainted(cmd.input.taint.clone()))
-}
-
-/// Source text with its string literals and comments told apart from the code.
-struct Source<'t> {
-    text: &'t str,
-    /// The same bytes, with the insides of literals and all comments blanked.
-    code: String,
-    /// The insides of the literals.
-    literals: Vec<Range<usize>>,
-}
-
-impl<'t> Source<'t> {
-    fn new(text: &'t str, hash_comments: bool) -> Self {
-        let bytes = text.as_bytes();
-        let (mut code, mut literals, mut at) = (bytes.to_vec(), Vec::new(), 0);
-        while let Some(skip) = bytes[at..].iter().position(|byte| b"'\"`#".contains(byte)) {
-            at += skip;
-            if bytes[at] == b'#' {
-                let is_comment = hash_comments && (at == 0 || bytes[at - 1].is_ascii_whitespace());
-                let length =
-                    if is_comment { text[at..].find('\n').unwrap_or(text.len() - at) } else { 1 };
-                code[at..at + length].fill(b' ');
-                at += length;
-                continue;
-            }
-            let quote =
-                &bytes[at..at + if bytes[at..].starts_with(&[bytes[at]; 3]) { 3 } else { 1 }];
-            let start = at + quote.len();
-            let mut end = start;
-            while end < bytes.len() && !bytes[end..].starts_with(quote) {
-                end += if bytes[end] == b'\\' { 2 } else { 1 };
-            }
-            end = end.min(bytes.len());
-            code[start..end].fill(b' ');
-            literals.push(start..end);
-            at = (end + quote.len()).min(bytes.len());
-        }
-        Source { text, code: String::from_utf8(code).unwrap_or_default(), literals }
-    }
-
-    /// Every name in the code, with where it ends.
-    fn names(&self) -> impl Iterator<Item = (&str, usize)> {
-        let mut end = 0;
-        self.code
-            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            .map(move |name| {
-                let start = end;
-                end += name.len()
-                    + self.code[start + name.len()..].chars().next().map_or(0, char::len_utf8);
-                (name, start + name.len())
-            })
-            .filter(|(name, _)| name.len() > 1)
-    }
-
-    /// The first argument of the call whose name ends at `at`, or all of its arguments.
-    fn argument(&self, at: usize, all: bool) -> Range<usize> {
-        let ahead = &self.code.as_bytes()[at..self.code.len().min(at + 2000)];
-        let start = ahead.iter().position(|byte| *byte != b' ').unwrap_or(0);
-        let start = start + usize::from(ahead.get(start) == Some(&b'('));
-        let mut depth = 0;
-        let length = ahead[start..].iter().position(|byte| {
-            depth += i32::from(b"([{".contains(byte)) - i32::from(b")]}".contains(byte));
-            depth < 0 || (depth == 0 && (b";\n".contains(byte) || (*byte == b',' && !all)))
-        });
-        let end = at + start + length.unwrap_or(ahead.len() - start);
-        at + start..self.code.floor_char_boundary(end).max(at + start)
-    }
-
-    fn literals_in(&self, span: &Range<usize>) -> impl Iterator<Item = &'t str> {
-        let first = self.literals.partition_point(|literal| literal.start < span.start);
-        let within = self.literals[first..].iter().take_while(|literal| literal.start <= span.end);
-        within.filter_map(|literal| self.text.get(literal.clone()))
-    }
-
-    /// Follows a lone variable back to what it was last given.
-    fn followed(&self, span: Range<usize>) -> Range<usize> {
-        let name = self.code[span.clone()].trim();
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c)) {
-            return span;
-        }
-        let from = self.code.ceil_char_boundary(span.start.saturating_sub(4000));
-        let assignment = [" =", "="].iter().filter_map(|sign| {
-            let whole = format!("{name}{sign}");
-            let at = from + self.code[from..span.start].rfind(&whole)?;
-            (!self.code[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_'))
-                .then_some(at + whole.len())
-        });
-        assignment.max().map_or(span, |at| self.argument(at, false))
-    }
 }
 
 /// Judges source text that an interpreter runs.
@@ -217,9 +159,12 @@ pub(super) fn program_text(reader: &mut Reader, cmd: &Invocation, text: &Value) 
                 shell_out(reader, &source, end);
             }
             "dup2" | "reopen" => redirects = true,
+            "open" | "write_text" | "write_bytes" | "writeFileSync" | "appendFileSync"
+            | "file_put_contents" | "chmod" => paths::change(reader, &source, name, end),
             _ => {}
         }
     }
+    data::read(reader, cmd, &source);
     if matches!(cmd.program, "ruby" | "perl" | "php") {
         for literal in
             source.literals.iter().filter(|literal| source.code[..literal.start].ends_with('`'))
@@ -286,7 +231,8 @@ fn opens_socket(text: &str) -> bool {
 }
 
 fn evaluate(reader: &mut Reader, cmd: &Invocation, source: &Source, span: Range<usize>) {
-    let span = source.followed(span);
+    // In `fetch(url).then(eval)` the argument comes before.
+    let span = if span.is_empty() { 0..span.start } else { source.followed(span) };
     let (code, text) =
         (&source.code[span.clone()], source.text.get(span.clone()).unwrap_or_default());
     let first = source.literals_in(&span).next().unwrap_or_default();
@@ -339,49 +285,4 @@ fn shell_out(reader: &mut Reader, source: &Source, at: usize) {
         };
         escapes::launch(reader, &Value::of(text + &joined));
     }
-}
-
-fn names_home(expression: &str) -> bool {
-    ["home()", "homedir", "Dir.home", "HOME"].iter().any(|name| expression.contains(name))
-}
-
-fn delete(reader: &mut Reader, source: &Source, at: usize, how: Removal) {
-    let mut span = source.followed(source.argument(at, false));
-    if source.code[span.clone()].trim().is_empty() {
-        // `Path("x").unlink()`: the path comes before the call.
-        let start = source.code[..at].rfind([';', '\n']).map_or(0, |before| before + 1);
-        span = start.max(source.code.ceil_char_boundary(at.saturating_sub(300)))..at;
-    }
-    let (code, text) =
-        (&source.code[span.clone()], source.text.get(span.clone()).unwrap_or_default());
-    let mut pieces: Vec<String> = source
-        .literals_in(&span)
-        .filter(|piece| !matches!(*piece, "HOME" | "os" | "path" | "pathlib" | "node:os"))
-        .map(|piece| {
-            piece
-                .replace("$ENV{HOME}", "")
-                .replace("#{Dir.home}", "")
-                .replace('{', &UNKNOWN.to_string())
-        })
-        .collect();
-    let is_known_word = |word: &str| {
-        word.len() < 2
-            || crate::read::invocation::listed(
-                "os path Path pathlib join expanduser expandvars expand_path home homedir Dir File ENV HOME env environ getenv get process require str resolve abspath getcwd cwd pwd glob unlink import",
-                word,
-            )
-    };
-    let has_variable =
-        !code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').all(is_known_word);
-    match pieces.first_mut() {
-        _ if names_home(text) => pieces.insert(0, reader.world().home().into()),
-        _ if code.contains("cwd") || code.contains("pwd") => pieces.insert(0, ".".into()),
-        Some(first) if code.contains("expand") || code.contains("glob") => {
-            *first = reader.with_home(first)
-        }
-        Some(_) if !has_variable => {}
-        _ => pieces.insert(0, UNKNOWN.into()),
-    }
-    pieces.extend(has_variable.then(|| UNKNOWN.into()));
-    reader.remove(&Value { glob: code.contains("glob"), ..Value::of(pieces.join("/")) }, how);
 }
