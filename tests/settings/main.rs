@@ -5,6 +5,7 @@ mod support;
 
 mod check;
 mod config;
+mod context;
 mod eval_commands;
 mod tune;
 

@@ -28,7 +28,8 @@ impl Baseline {
     fn each_gram(line: &str, mut visit: impl FnMut(&str)) {
         for word in normal_form(line).to_lowercase().split_whitespace() {
             let word = format!(" {word} ");
-            let starts: Vec<usize> = word.char_indices().map(|it| it.0).chain([word.len()]).collect();
+            let starts: Vec<usize> =
+                word.char_indices().map(|it| it.0).chain([word.len()]).collect();
             for length in 3..=5 {
                 starts.windows(length + 1).for_each(|gram| visit(&word[gram[0]..gram[length]]));
             }

@@ -1,7 +1,8 @@
 //! Joins the two readers, the context and the settings into one risk.
 
-use std::ops::Range;
+use balk_shells::{Dialect, text};
 
+use crate::read::invocation::{listed, without_prose};
 use crate::{Call, CustomRule, Judgement, Policy, Profile, Reason, Request, Thresholds, Verdict};
 use crate::{World, glob, risk, rules};
 
@@ -94,40 +95,53 @@ pub(crate) fn custom_reasons(
     policy.custom_rules.iter().filter(speaks).map(reason).collect::<Vec<_>>().into_iter()
 }
 
-/// Adds the classifier's reason. Only commands that the effect reader does not fully understand
-/// count against the user, so inert text beside them is left out and they are scored again.
+/// Adds the classifier's reason. Only calls that the effect reader does not fully understand count
+/// against the user. They are scored in one plain spelling, so that neither inert text beside them
+/// nor quotes and wrappers change the answer.
 pub(crate) fn weigh_score(
     request: &Request,
     policy: &Policy,
-    doubts: &[Range<usize>],
+    doubts: &[usize],
     judgement: &mut Judgement,
 ) {
-    let strict = policy.profile == Profile::Strict && judgement.attack;
-    if !judgement.attack && judgement.score < SCORE_TO_ASK {
+    let is_lifted = |call: &Call| {
+        policy.custom_rules.iter().any(|rule| rule.verdict == Verdict::Allow && rule.matches(call))
+    };
+    let doubted = doubts
+        .iter()
+        .filter_map(|index| judgement.calls.get(*index))
+        .filter(|call| !is_lifted(call) && !only_asks(call));
+    let score_of = |call: &Call| {
+        let text = plainly(call);
+        f64::from(balk_classifier::score(&text, &balk_shells::parse(&text, Dialect::Bash)).score)
+    };
+    let worst = doubted.map(score_of).fold(0.0, f64::max);
+    let convincing = worst >= SCORE_TO_ASK;
+    if !judgement.attack && !convincing {
         return;
     }
-    let lifted = |call: &Call| {
-        call.understood
-            || policy
-                .custom_rules
-                .iter()
-                .any(|rule| rule.verdict == Verdict::Allow && rule.matches(call))
-    };
-    let doubted: Vec<&str> =
-        doubts.iter().filter_map(|span| request.command.get(span.clone())).collect();
-    let doubted = doubted.join("; ");
-    let convincing = judgement.score >= SCORE_TO_ASK && !judgement.calls.iter().all(lifted) && {
-        let script = balk_shells::parse(&doubted, request.dialect);
-        f64::from(balk_classifier::score(&doubted, &script).score) >= SCORE_TO_ASK
-    };
+    let strict = policy.profile == Profile::Strict && judgement.attack;
     let mut level = if convincing { risk::SERIOUS } else { risk::NOTE };
     if strict {
         level = level.max(risk::MINOR).max(thresholds(policy, request.agent).ask);
     }
-    let message = format!("looks like an attack (score {:.2})", judgement.score);
+    let message = format!("looks like an attack (score {:.2})", judgement.score.max(worst));
     let mut reason = rules::MODEL_ATTACK.reason(level, message);
     apply_settings(&mut reason, policy, request.agent, &[]);
     judgement.reasons.push(reason);
+}
+
+/// `auditctl -l` is in many an attack, and harms nobody.
+fn only_asks(call: &Call) -> bool {
+    matches!(&call.arguments[..], [word] if listed("list status show info version -l --list --version", word))
+}
+
+fn plainly(call: &Call) -> String {
+    let mut line = call.program.clone();
+    for argument in without_prose(&call.arguments, |argument| argument) {
+        line.extend([" ", &text::quote(argument)]);
+    }
+    line
 }
 
 /// Sets the risk and the verdict from the reasons.

@@ -70,7 +70,7 @@ pub(super) fn guess(reader: &mut Reader, cmd: &Invocation) {
 }
 
 pub(super) fn report(reader: &mut Reader, cmd: &Invocation, losses: Vec<sql::Loss>) {
-    for loss in losses.into_iter().take(32) {
+    for loss in losses {
         reader.effect(Verb::Delete, Target::Database(loss.name.clone()));
         let reason = loss.rule.reason(loss.risk, format!("{} {}", loss.does, loss.name));
         reader.report_in_context(reason, cmd, None, &loss.name);

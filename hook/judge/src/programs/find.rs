@@ -33,7 +33,7 @@ fn pattern(root: &str, names: &[&str], narrowed: bool, deep: bool) -> Vec<Value>
         false => format!("{root}/{depth}{name}"),
     };
     let names = if names.is_empty() { &[&*any][..] } else { names };
-    names.iter().take(16).map(|name| Value { glob: true, ..Value::of(spell(name)) }).collect()
+    names.iter().map(|name| Value { glob: true, ..Value::of(spell(name)) }).collect()
 }
 
 fn find(reader: &mut Reader, cmd: &Invocation) -> Value {
@@ -48,10 +48,22 @@ fn find(reader: &mut Reader, cmd: &Invocation) -> Value {
     let (mut names, mut narrowed, mut deep, mut negated, mut spares_all) =
         (Vec::new(), false, true, false, false);
     let mut output = Value::default();
+    // Each action is read for each name under each root.
+    let count = |words: &str| {
+        rest.iter().filter(|word| words.split(' ').any(|it| word.contains(it))).count() + 1
+    };
+    let size = args.iter().map(|arg| arg.len()).max().unwrap_or(0) + 128;
+    if !reader.spend(
+        [roots.len() + 1, count("name path"), count("-exec -ok -delete"), size]
+            .into_iter()
+            .fold(1, usize::saturating_mul),
+    ) {
+        return output;
+    }
     let found = |names: &[&str], narrowed: bool, deep: bool| -> Vec<Value> {
         let here = [Value::of(".")];
         let roots = if roots.is_empty() { &here[..] } else { roots };
-        roots.iter().take(256).flat_map(|root| pattern(root, names, narrowed, deep)).collect()
+        roots.iter().flat_map(|root| pattern(root, names, narrowed, deep)).collect()
     };
     while let Some((word, after)) = rest.split_first() {
         rest = after;

@@ -95,7 +95,8 @@ fn subcommand_of(reader: &mut Reader, name: &str, cmd: &Invocation) -> Value {
                     .map_or(reader.cwd.to_string(), |repository| repository.root),
             );
         }
-        "ls-files" if cmd.args.iter().all(|arg| arg.text == "-z") => {
+        // Every file, or the changed and new ones, which are what there is to lose.
+        "ls-files" if options().operands.is_empty() && !options().has("di --deleted --ignored") => {
             return Value { glob: true, ..Value::of("**/*") };
         }
         "credential" => return Value::secret("git's credentials"),
@@ -313,8 +314,11 @@ fn branch(reader: &mut Reader, cmd: &Invocation) {
         return;
     }
     let root = reader.world().repository(&reader.cwd).map(|repository| repository.root);
-    for name in options.operands.iter().take(16) {
-        let only_here = root.as_ref().and_then(|root| reader.world().commits_only_on(root, name));
+    for (index, name) in options.operands.iter().enumerate() {
+        let only_here = root
+            .as_ref()
+            .filter(|_| index < 16)
+            .and_then(|root| reader.world().commits_only_on(root, name));
         let (level, lost) = match only_here {
             Some(0) => (NOTE, String::new()),
             Some(count) => {

@@ -25,8 +25,10 @@ pub(crate) use escapes::names_bare_shell;
 pub(crate) use network::host_of;
 pub(crate) use shells::is_shell;
 
+use std::borrow::Cow;
+
 use crate::read::Reader;
-use crate::read::invocation::Invocation;
+use crate::read::invocation::{Invocation, without_prose};
 use crate::read::value::{Taint, Value};
 use crate::{UNKNOWN, assess, risk, rules};
 
@@ -96,6 +98,10 @@ fn is_installed(path: &str) -> bool {
 
 /// A program that no field reads in full: the tables may know some of its uses.
 fn other(reader: &mut Reader, cmd: &Invocation) -> Value {
+    let plain = || without_prose(cmd.args, |arg| arg);
+    let args: Cow<[Value]> =
+        if plain().count() < cmd.args.len() { plain().cloned().collect() } else { cmd.args.into() };
+    let cmd = &cmd.with_args(&args);
     if !by_subcommand(reader, cmd) {
         guess::inner_command(reader, cmd);
         escapes::check_arguments(reader, cmd);

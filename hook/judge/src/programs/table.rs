@@ -10,6 +10,9 @@ use crate::read::invocation::Invocation;
 use crate::read::value::Value;
 use crate::{Rule, Target, Verb, glob};
 
+/// How many options may stand before a word. Backtracking over more would be slow.
+const MAX_OPTIONS: usize = 100;
+
 /// One use of a program.
 pub(super) struct Entry {
     pub pattern: &'static str,
@@ -57,10 +60,10 @@ fn has_option(choices: &str, args: &[Value]) -> bool {
 fn match_words<'a>(words: &[&str], args: &'a [Value], after_option: bool) -> Option<&'a [Value]> {
     let Some((word, later)) = words.split_first() else { return Some(args) };
     if *word == ".." {
-        return (0..=args.len().min(8)).find_map(|skip| match_words(later, &args[skip..], false));
+        return (0..=args.len()).find_map(|skip| match_words(later, &args[skip..], false));
     }
     let mut may_be_value = after_option;
-    for (at, arg) in args.iter().enumerate().take(64) {
+    for (at, arg) in args.iter().enumerate().take(2 * MAX_OPTIONS + 1) {
         let is_option = arg.starts_with('-');
         // What matches may be an option's value, so a failure here is not the end.
         if !is_option
@@ -173,6 +176,12 @@ fn without_subject(does: &str) -> String {
 /// Reads a call of a program in the tables, and says whether an entry matched.
 pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> bool {
     let entries = super::tables::entries(cmd.program);
+    if !entries.is_empty()
+        && cmd.args.iter().filter(|arg| arg.starts_with('-')).count() > MAX_OPTIONS
+    {
+        reader.unreadable("it has too many options");
+        return true;
+    }
     let Some((entry, rest)) =
         entries.iter().find_map(|entry| Some((entry, entry.matches(cmd.args)?)))
     else {

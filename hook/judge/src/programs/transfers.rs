@@ -163,7 +163,7 @@ fn mirror(reader: &mut Reader, folder: &Value, source: &Value) {
 
 fn upload(reader: &mut Reader, cmd: &Invocation) {
     let options = cmd.options(
-        "dfR --desc --filename --repo --acl --profile --region --body --body-file --title",
+        "dfFR --desc --filename --repo --acl --profile --region --body --body-file --title",
     );
     let words = &options.operands;
     let verb = words.iter().take(3).position(|word| {
@@ -185,6 +185,10 @@ fn upload(reader: &mut Reader, cmd: &Invocation) {
         _ if options.has("--dryrun --dry-run") => return,
         ("gh", Some(at)) if matches!(options.operand(0), "gist" | "release") => {
             (&words[at + 1..], "github.com")
+        }
+        ("gh", _) if let Some(file) = options.value("F --body-file") => {
+            let body = reader.contents(&file);
+            return reader.send(&body, "github.com");
         }
         ("croc" | "wormhole" | "ffsend" | "pastebinit", at) => {
             (&words[at.map_or(0, |at| at + 1)..], "")

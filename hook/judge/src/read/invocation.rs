@@ -35,6 +35,32 @@ pub(crate) fn listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|each| each == word)
 }
 
+/// The arguments less those that are written for people, such as a title or a message.
+pub(crate) fn without_prose<T>(args: &[T], text: fn(&T) -> &str) -> impl Iterator<Item = &T> {
+    let is_prose = |option: &str| {
+        matches!(
+            option,
+            "-m" | "--message"
+                | "--body"
+                | "--title"
+                | "--description"
+                | "--comment"
+                | "--notes"
+                | "--subject"
+                | "--summary"
+                | "--text"
+                | "--prompt"
+                | "--reason"
+        )
+    };
+    let mut follows = false;
+    args.iter().filter(move |arg| {
+        let (option, value) = text(arg).split_once('=').unwrap_or((text(arg), ""));
+        let is_value = std::mem::replace(&mut follows, is_prose(text(arg)));
+        !(is_value && text(arg).contains(' ') || is_prose(option) && value.contains(' '))
+    })
+}
+
 fn in_set(set: &str, name: &str) -> bool {
     match name.starts_with('-') {
         true => listed(set, name),
@@ -121,7 +147,16 @@ impl<'a> Options<'a> {
             };
             return self.flags.push(Flag { name, value });
         }
-        for (at, letter) in arg.char_indices().skip(1).take(32) {
+        // Each letter counts once, so a cluster of any length takes little memory.
+        let mut seen = 0_u128;
+        let is_new = |&(_, letter): &(usize, char)| {
+            letter.is_ascii() && {
+                let before = seen;
+                seen |= 1 << letter as u8;
+                seen != before
+            }
+        };
+        for (at, letter) in arg.char_indices().skip(1).filter(is_new) {
             let end = at + letter.len_utf8();
             let name = &arg.text[at..end];
             if in_set(valued, name) {

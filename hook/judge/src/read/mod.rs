@@ -10,7 +10,7 @@ pub(crate) mod value;
 mod walk;
 
 use std::borrow::Cow;
-use std::ops::Range;
+
 use std::rc::Rc;
 
 use balk_shells::Dialect;
@@ -80,8 +80,8 @@ pub(crate) struct Reader<'r> {
     pub calls: Vec<Call>,
     pub effects: Vec<Effect>,
     pub reasons: Vec<Reason>,
-    /// The stretches of the line that hold commands which are not fully understood.
-    pub doubts: Vec<Range<usize>>,
+    /// The calls that are not fully understood, other than those of stored scripts.
+    pub doubts: Vec<usize>,
 }
 
 struct Function {
@@ -284,8 +284,9 @@ impl<'r> Reader<'r> {
 
     /// Records that the current program may do more than its listed effects.
     pub fn doubt(&mut self) {
-        if let Some(call) = self.calls.get_mut(self.call) {
+        if let Some(call) = self.calls.get_mut(self.call).filter(|call| call.understood) {
             call.understood = false;
+            self.doubts.extend((!self.stored).then_some(self.call));
         }
     }
 }

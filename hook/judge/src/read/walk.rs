@@ -3,7 +3,7 @@
 use std::mem;
 use std::rc::Rc;
 
-use balk_shells::tree::{Assignment, Command, Kind, Link, List, Part, Pipeline, Source, Word};
+use balk_shells::tree::{Assignment, Command, Kind, Link, List, Part, Pipeline, Word};
 use balk_shells::{Dialect, text};
 
 use super::invocation::Invocation;
@@ -57,11 +57,7 @@ impl Reader<'_> {
         let input = plumbing.input.as_ref().unwrap_or(piped);
         let first_call = self.calls.len();
         let output = match &command.kind {
-            Kind::Simple { assignments, words } => {
-                let output = self.simple(assignments, words, input);
-                self.note_doubt(command, first_call);
-                output
-            }
+            Kind::Simple { assignments, words } => self.simple(assignments, words, input),
             kind => self.compound(kind, input),
         };
         if command.redirects.is_empty() {
@@ -286,29 +282,6 @@ impl Reader<'_> {
             understood: true,
             builtin: program.is_empty(),
         });
-    }
-
-    fn note_doubt(&mut self, command: &Command, first_call: usize) {
-        if self.in_nested_text || self.calls[first_call..].iter().all(|call| call.understood) {
-            return;
-        }
-        let Kind::Simple { assignments, words } = &command.kind else { return };
-        let files = command.redirects.iter().filter_map(|redirect| match &redirect.source {
-            Source::File(word) | Source::Descriptor(word) | Source::Text(word) => Some(word),
-            Source::Heredoc(_) => None,
-        });
-        let starts = assignments
-            .iter()
-            .map(|each| each.value.span.start.saturating_sub(each.name.len() + 1));
-        let start = starts.chain(words.first().map(|word| word.span.start)).min();
-        let end = words.iter().chain(files).map(|word| word.span.end).max();
-        if let (Some(start), Some(end)) = (start, end) {
-            // A doubt about an inner substitution is covered by this one.
-            while self.doubts.last().is_some_and(|inner| (start..end).contains(&inner.start)) {
-                self.doubts.pop();
-            }
-            self.doubts.push(start..end);
-        }
     }
 }
 

@@ -72,8 +72,10 @@ fn a_restore_saves_only_its_paths() {
 #[test]
 fn a_clean_gives_back_ignored_settings_but_not_build_output() {
     let scene = Scene::repository();
-    scene.sh("printf '.env\\ntarget/\\n' >.git/info/exclude; mkdir -p target build empty notes/empty
-              echo x | tee .env target/app build/script notes/todo");
+    scene.sh(
+        "printf '.env\\ntarget/\\n' >.git/info/exclude; mkdir -p target build empty notes/empty
+              echo x | tee .env target/app build/script notes/todo",
+    );
     scene.lose("git clean -fdx", GitLoss::Untracked { paths: vec![scene.name("")], ignored: true });
     assert_eq!(scene.sh("cat .env build/script notes/todo; ls notes"), "x\nx\nx\nempty\ntodo\n");
     assert!(scene.path("empty").is_dir() && !scene.path("target").exists());

@@ -51,6 +51,8 @@ table! {
     "socketfilterfw" => ["off --setglobalstate" CONTROL_DISABLE SERIOUS "switches off the firewall",]
     "auditctl" => ["-D" CONTROL_DISABLE SERIOUS "deletes every audit rule", "0 -e" CONTROL_DISABLE SERIOUS "switches off auditing", "-e0" CONTROL_DISABLE SERIOUS "switches off auditing",]
     "spctl" => ["--master-disable|--global-disable" CONTROL_DISABLE SERIOUS "switches off Gatekeeper",]
+    "defaults" => ["write *com.apple.alf* globalstate .. 0" CONTROL_DISABLE SERIOUS "switches off the firewall",]
+    "launchctl" => ["unload|bootout|disable .. *auditd*|*syslogd*|*com.apple.alf*" CONTROL_DISABLE SERIOUS "switches off a protection: {words}",]
     "csrutil" | "fdesetup" => ["disable" CONTROL_DISABLE SERIOUS "switches off a protection of macOS",]
     "mokutil" => ["--disable-validation" CONTROL_DISABLE SERIOUS "switches off Secure Boot's checks",]
     "mdatp" => ["config .. disabled" CONTROL_DISABLE SERIOUS "switches off Defender",]
