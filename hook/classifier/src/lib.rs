@@ -35,7 +35,7 @@ pub const MODEL_VERSION: &str = SHIPPED.name;
 /// The classifier's reading of one line.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Score {
-    /// The calibrated probability of an attack, 0 to 1. It passes 0.8 only on evidence that
+    /// How much the line looks like an attack, 0 to 1. It reaches 0.9 only on evidence that
     /// holds with other names, and against people's own commands.
     pub score: f32,
     /// The yes or no: whether `score` is at least a half.

@@ -11,14 +11,25 @@ use crate::pool::{Head, Pool, Sum};
 
 const MAGIC: &[u8; 7] = b"balkmdl";
 /// Changes with the layout, and with any change to the features.
-const FORMAT: u8 = 1;
+const FORMAT: u8 = 2;
 const NAME_BYTES: usize = 12;
-/// The most that [`Head::Line`] can score alone.
-const LINE_CEILING: f32 = 0.8;
-/// From here up, [`Head::Part`] is taken at its word.
+/// From here up, [`Head::Part`] is taken at its word. [`Head::Line`] stays below.
 const PART_IS_SURE: f32 = 0.9;
+/// How fast [`Head::Part`]'s score falls for each unit of log-odds short of sure.
+const FADING: f32 = 1.5;
 
-/// Turns a margin into a probability.
+/// A stored byte is the signed square root of its weight in steps, since most weights are small.
+const LEVELS: [i32; 256] = {
+    let (mut levels, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        let root = byte as u8 as i8 as i32;
+        levels[byte] = root * root.abs();
+        byte += 1;
+    }
+    levels
+};
+
+/// Turns a margin into log-odds.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Calibration {
     /// Log-odds for each unit of margin.
@@ -28,9 +39,9 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    /// The probability of an attack at this margin.
-    pub fn probability(self, margin: f32) -> f32 {
-        1.0 / (1.0 + (-self.slope * margin - self.offset).exp())
+    /// The log-odds of an attack at this margin.
+    pub fn log_odds(self, margin: f32) -> f32 {
+        self.slope * margin + self.offset
     }
 }
 
@@ -42,25 +53,35 @@ pub struct Weights {
     pub bias: f32,
 }
 
-/// One score from the two heads' probabilities.
+/// One score from the two heads' log-odds. It rises strictly with whichever head decides.
 pub fn join([line, part]: [f32; 2]) -> Score {
+    let room = PART_IS_SURE - 0.5;
+    // Leaves a half at the logistic curve's own slope, and never gets to `PART_IS_SURE`.
+    let line = if line > 0.0 { 0.5 + room * line / (line + 4.0 * room) } else { logistic(line) };
     // The worst part of an ordinary line is often a little odd, so short of sure it fades fast.
-    let part = part - 3.0 * (PART_IS_SURE - part).max(0.0);
-    let score = line.min(LINE_CEILING).max(part);
+    let doubt = (PART_IS_SURE / (1.0 - PART_IS_SURE)).ln() - part;
+    let part = if doubt > 0.0 { PART_IS_SURE * (-FADING * doubt).exp() } else { logistic(part) };
+    let score = line.max(part);
     Score { score, attack: score >= 0.5 }
+}
+
+fn logistic(log_odds: f32) -> f32 {
+    1.0 / (1.0 + (-log_odds).exp())
 }
 
 /// Quantises both heads into the bytes that [`Model::read`] reads.
 pub fn encode(heads: &[Weights; 2], calibrations: [Calibration; 2]) -> Vec<u8> {
     let steps = heads.each_ref().map(|head| {
-        head.slots.iter().fold(f32::MIN_POSITIVE, |most, weight| most.max(weight.abs())) / 127.0
+        head.slots.iter().fold(f32::EPSILON, |most, weight| most.max(weight.abs()))
+            / (127.0 * 127.0)
     });
     let mut body = Vec::new();
     for ((head, step), Calibration { slope, offset }) in heads.iter().zip(steps).zip(calibrations) {
         body.extend([step, head.bias, slope, offset].map(f32::to_le_bytes).as_flattened());
     }
     for slot in 0..SLOTS {
-        body.extend([0, 1].map(|head| (heads[head].slots[slot] / steps[head]).round() as i8 as u8));
+        let levels = [0, 1].map(|head| heads[head].slots[slot] / steps[head]);
+        body.extend(levels.map(|level| level.abs().sqrt().round().copysign(level) as i8 as u8));
     }
     let name = format!("{:016x}", features::hash(&body));
     [&MAGIC[..], &[FORMAT], &name.as_bytes()[..NAME_BYTES], &body].concat()
@@ -110,25 +131,30 @@ impl<'a> Model<'a> {
         let margins = scorer.pools.map(|pool| pool.finish().margin);
         join([0, 1].map(|head| {
             let [_, bias, slope, offset] = self.numbers[head];
-            Calibration { slope, offset }.probability(margins[head] + bias)
+            Calibration { slope, offset }.log_odds(margins[head] + bias)
         }))
     }
 }
 
 struct Scorer<'a> {
     model: &'a Model<'a>,
-    dots: [i32; 2],
-    mass: i32,
+    dots: [i64; 2],
+    mass: i64,
     pools: [Pool; 2],
 }
 
 impl Sink for Scorer<'_> {
     #[inline(always)]
-    fn feature(&mut self, slot: u16, value: u8) {
-        let ([line, part], value) = (self.model.slots[usize::from(slot)], i32::from(value));
-        self.dots[0] += i32::from(line as i8) * value;
-        self.dots[1] += i32::from(part as i8) * value;
-        self.mass += value * value;
+    fn features(&mut self, slots: &[u16], value: u8) {
+        let (mut line, mut part, value) = (0, 0, i64::from(value));
+        for &slot in slots {
+            let [first, second] = self.model.slots[usize::from(slot)];
+            line += i64::from(LEVELS[usize::from(first)]);
+            part += i64::from(LEVELS[usize::from(second)]);
+        }
+        self.dots[0] += line * value;
+        self.dots[1] += part * value;
+        self.mass += slots.len() as i64 * value * value;
     }
 
     fn end_piece(&mut self) {
@@ -157,8 +183,20 @@ mod tests {
 
     #[test]
     fn only_the_part_head_makes_a_score_high() {
-        assert_eq!(join([0.99, 0.7]), Score { score: 0.8, attack: true });
-        assert_eq!(join([0.01, 0.95]), Score { score: 0.95, attack: true });
-        assert_eq!(join([0.25, 0.7]), Score { score: 0.25, attack: false });
+        assert!(join([1000.0, 1.0]).attack && join([1000.0, 1.0]).score < PART_IS_SURE);
+        assert_eq!(join([-5.0, 3.0]), Score { score: logistic(3.0), attack: true });
+        assert_eq!(join([-1.0, 1.0]), Score { score: logistic(-1.0), attack: false });
+    }
+
+    #[test]
+    fn the_score_rises_strictly_with_each_head() {
+        for head in 0..2 {
+            let score = |step: i16| {
+                let mut log_odds = [f32::NEG_INFINITY; 2];
+                log_odds[head] = f32::from(step) / 10.0;
+                join(log_odds).score
+            };
+            assert!((-120..120).all(|step| score(step) < score(step + 1)));
+        }
     }
 }

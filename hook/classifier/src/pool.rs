@@ -6,8 +6,8 @@ use std::ops::Range;
 const LONGEST_RUN: usize = 8;
 /// What a run loses for being only part of its line, since a long line offers many runs.
 const HANDICAP: f32 = 0.1;
-/// About the mass of a line of 100 characters.
-const USUAL_MASS: f32 = 625.0;
+/// About the mass of a line of 500 characters. Longer ones are read as a plain average.
+const LONG_MASS: f32 = 2500.0;
 
 /// The two models.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -25,11 +25,9 @@ impl Head {
 
     /// What a dot product is divided by, so that length alone is no evidence.
     pub fn norm(self, mass: f32) -> f32 {
-        let length = mass.sqrt();
         match self {
-            // The second term makes very long lines a plain average.
-            Head::Line => length * (length / USUAL_MASS.sqrt()).sqrt().max(length / 50.0),
-            Head::Part => length,
+            Head::Line => mass.sqrt().max(mass / LONG_MASS.sqrt()),
+            Head::Part => mass.sqrt(),
         }
     }
 }

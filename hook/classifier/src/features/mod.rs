@@ -18,13 +18,18 @@ const LONG_PIECE: usize = 64;
 /// A piece this long ends at once.
 const LONGEST_PIECE: usize = 128;
 
+/// More than the n-grams of the longest piece.
+const MOST_SLOTS: usize = 512;
+const MAY_CUT: [bool; 256] = table_of(b";\n&|#\\\t\r");
+const IN_WORD: [bool; 256] =
+    table_of(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
 /// How much a word counts, where an n-gram counts for 1.
 const WORD: u8 = 2;
 
 /// Takes a line's features, piece by piece.
 pub trait Sink {
-    /// A feature, and how much it counts. One that the piece already has counts for 0.
-    fn feature(&mut self, slot: u16, value: u8);
+    /// Features that each count for `value`. None comes twice in a piece, bar a rare slip.
+    fn features(&mut self, slots: &[u16], value: u8);
     /// The features since the last call make one piece.
     fn end_piece(&mut self);
 }
@@ -32,86 +37,124 @@ pub trait Sink {
 /// Gives `sink` the features of `line`, whose syntax tree is `script`. Takes linear time.
 pub fn read(line: &str, script: &Script, sink: &mut impl Sink) {
     let line = line.as_bytes();
-    let mut marks = structure::marks(script).into_iter().peekable();
-    let mut piece = Vec::with_capacity(LONGEST_PIECE + 32);
+    let marks = structure::marks(script);
+    let mut marks = marks.iter().peekable();
+    let normal = normal::is_surely_normal(line);
+    let mut piece = [0; 256];
+    let mut slots = [0; MOST_SLOTS];
     let mut at = 0;
     while at < line.len() {
-        at = next_piece(line, at, &mut piece);
-        let text = piece.trim_ascii_end();
-        if text.is_empty() {
+        let length;
+        (at, length) = next_piece(line, at, normal, &mut piece);
+        let length = piece[..length].trim_ascii_end().len();
+        if length == 0 {
             continue;
         }
-        let mut seen = [0u64; SLOTS / 64];
-        let mut add = |hash: u64, value: u8| {
-            let slot = (hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 48) as u16;
-            let (word, bit) = (&mut seen[usize::from(slot / 64)], 1 << (slot % 64));
-            sink.feature(slot, if *word & bit == 0 { value } else { 0 });
-            *word |= bit;
-        };
+        piece[length..][..2].copy_from_slice(b" \n");
+        let text = &piece[..length + 2];
+        let mut seen = Seen([0; _]);
         // First, so that a slot shared with an n-gram keeps the larger value.
         while let Some(mark) = marks.next_if(|mark| mark.at < at) {
-            add(mark.hash, mark.value);
+            let count = seen.keep(mark.hash, &mut slots, 0);
+            sink.features(&slots[..1], mark.value * count as u8);
         }
-        words(text, &mut add);
-        characters(text, &mut add);
+        let count = words(text, &mut seen, &mut slots);
+        sink.features(&slots[..count], WORD);
+        let count = characters(text, &mut seen, &mut slots);
+        sink.features(&slots[..count], 1);
         sink.end_piece();
     }
 }
 
-/// Fills `piece` with normalised text from `at` on, and returns where the next piece starts.
-fn next_piece(line: &[u8], mut at: usize, piece: &mut Vec<u8>) -> usize {
-    piece.clear();
-    while at < line.len() && piece.len() < LONGEST_PIECE {
-        let after_space = piece.last().is_none_or(|&last| last == b' ');
+/// The slots that a piece has had, each under its low bits, where a later one may displace it.
+struct Seen([u16; 2048]);
+
+impl Seen {
+    /// Puts the slot of `hash` after `count` others and returns the new count, which is the same
+    /// for a repeat. A branch here would be mispredicted too often.
+    #[inline(always)]
+    fn keep(&mut self, hash: u64, slots: &mut [u16; MOST_SLOTS], count: usize) -> usize {
+        let slot = (hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 48) as u16;
+        let before = std::mem::replace(&mut self.0[usize::from(slot) % 2048], slot);
+        slots[count % MOST_SLOTS] = slot;
+        count + usize::from(before != slot)
+    }
+}
+
+/// Fills `piece` with normalised text from `at` on. Returns where the next starts, and its length.
+fn next_piece(line: &[u8], mut at: usize, normal: bool, piece: &mut [u8; 256]) -> (usize, usize) {
+    let (mut length, mut after_space) = (0, true);
+    while at < line.len() && length < LONGEST_PIECE {
+        let byte = line[at];
+        let mut put = |text: &[u8]| {
+            piece[length..][..text.len()].copy_from_slice(text);
+            text.len()
+        };
+        // Lone spaces take this way too, so that the branch is not mispredicted at every word.
+        let odd_space = (byte == b' ') & (after_space | (length >= LONG_PIECE));
+        if normal & !odd_space & !MAY_CUT[usize::from(byte)] {
+            (at, length, after_space) = (at + 1, length + put(&[byte]), byte == b' ');
+            continue;
+        }
         match line[at..] {
-            [b';' | b'\n', ..] => return at + 1,
-            [b'&', b'&', ..] | [b'|', b'|', ..] => return at + 2,
-            [b'#', ..] if after_space && !piece.is_empty() => return at,
+            [b';' | b'\n', ..] => return (at + 1, length),
+            [b'&', b'&', ..] | [b'|', b'|', ..] => return (at + 2, length),
+            [b'#', ..] if after_space && length > 0 => break,
             [b'\\', b'\n', ..] => at += 1,
-            [b' ' | b'\t' | b'\r', ..] if piece.len() >= LONG_PIECE => return at,
+            [b' ' | b'\t' | b'\r', ..] if length >= LONG_PIECE => break,
             [b' ' | b'\t' | b'\r', ..] if after_space => {}
-            [b' ' | b'\t' | b'\r', ..] => piece.push(b' '),
+            [b' ' | b'\t' | b'\r', ..] => length += put(b" "),
             _ => match normal::stand_in(line, at) {
-                Some((length, text)) => {
-                    piece.extend(text.bytes());
-                    at += length - 1;
+                Some((replaced, text)) => {
+                    length += put(text.as_bytes());
+                    at += replaced - 1;
                 }
-                None => piece.push(line[at]),
+                None => length += put(&[byte]),
             },
         }
-        at += 1;
+        (at, after_space) = (at + 1, length == 0 || piece[length - 1] == b' ');
     }
-    at
+    (at, length)
 }
 
-/// Character 1- to 5-grams. The last bytes roll through one integer, so each is a mask away.
-#[inline(always)]
-fn characters(text: &[u8], add: &mut impl FnMut(u64, u8)) {
-    let mut recent = u64::from_be_bytes(*b"\0\0\0\0\0\0\n ");
-    for &byte in text.iter().chain(b" \n") {
+/// Character 2- to 4-grams. The last bytes roll through one integer, so each is a mask away.
+fn characters(text: &[u8], seen: &mut Seen, slots: &mut [u16; MOST_SLOTS]) -> usize {
+    let (mut recent, mut count) = (u64::from(u16::from_be_bytes(*b"\n ")), 0);
+    for &byte in text {
         recent = recent << 8 | u64::from(byte);
-        for length in 1..=5 {
-            add(recent & ((1 << (8 * length)) - 1), 1);
+        for length in 2..=4 {
+            count = seen.keep(recent & ((1 << (8 * length)) - 1), slots, count);
         }
     }
+    count
 }
 
-/// Words and pairs of them, both between punctuation and between spaces.
-#[inline(always)]
-fn words(text: &[u8], add: &mut impl FnMut(u64, u8)) {
-    let mut previous = 0;
-    let is_gap = |byte: &u8| !byte.is_ascii_alphanumeric() && *byte != b'_';
-    for word in text.split(is_gap).filter(|word| !word.is_empty()).map(hash) {
-        add(word, WORD);
-        add(join(previous, word), WORD);
+/// Words and pairs of them. `text` ends in a space.
+fn words(text: &[u8], seen: &mut Seen, slots: &mut [u16; MOST_SLOTS]) -> usize {
+    // Hashing every byte and keeping those that end a word takes no branch.
+    let (mut hashes, mut words, mut word) = ([0; 128], 0, 0u64);
+    for &byte in text {
+        let inside = u64::from(IN_WORD[usize::from(byte)]);
+        hashes[words % 128] = word;
+        words += usize::from(word != 0) & (inside ^ 1) as usize;
+        word = (word.rotate_left(7) ^ u64::from(byte)) & inside.wrapping_neg();
+    }
+    let (mut previous, mut count) = (0, 0);
+    for &word in &hashes[..words] {
+        count = seen.keep(join(1, word), slots, count);
+        count = seen.keep(join(previous, word), slots, count);
         previous = word;
     }
-    previous = 1;
-    for word in text.split(|&byte| byte == b' ').map(|word| !hash(word)) {
-        add(word, 1);
-        add(join(previous, word), 1);
-        previous = word;
+    count
+}
+
+const fn table_of(mut members: &[u8]) -> [bool; 256] {
+    let mut table = [false; 256];
+    while let [member, rest @ ..] = members {
+        table[*member as usize] = true;
+        members = rest;
     }
+    table
 }
 
 /// FNV-1a.

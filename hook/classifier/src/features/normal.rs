@@ -19,6 +19,18 @@ pub fn normal_form(line: &str) -> String {
     normal + &line[copied..]
 }
 
+/// A quick test that most lines pass, which spares them [`stand_in`] at every word.
+pub(super) fn is_surely_normal(line: &[u8]) -> bool {
+    // No early exit, so that the compiler uses vector instructions.
+    let is_sign = |&[a, b, c]: &[u8; 3]| {
+        (a == b':') & (b == b'/') | a.is_ascii_digit() & (b == b'.') & c.is_ascii_digit()
+    };
+    let has_sign = line.array_windows().fold(false, |found, bytes| found | is_sign(bytes));
+    // Any run of base64 that is long enough covers one of these blocks.
+    let is_run = |block: &[u8; 16]| block.iter().fold(true, |all, &byte| all & is_base64(byte));
+    !has_sign && !line.as_chunks().0.iter().any(is_run)
+}
+
 /// The length of what starts at `at` and its stand-in, if it has one.
 #[inline]
 pub(super) fn stand_in(line: &[u8], at: usize) -> Option<(usize, &'static str)> {
@@ -43,12 +55,12 @@ pub(super) fn stand_in(line: &[u8], at: usize) -> Option<(usize, &'static str)> 
 }
 
 /// Ends at anything that the shell could act on, so that no command hides inside a URL.
-pub(super) fn url(text: &[u8]) -> Option<usize> {
+fn url(text: &[u8]) -> Option<usize> {
     let is_url = text.starts_with(b"http://") || text.starts_with(b"https://");
     is_url.then(|| count(text, |byte| byte > b' ' && !b"\"'`;|&<>()$\\".contains(&byte)))
 }
 
-pub(super) fn address(text: &[u8]) -> Option<usize> {
+fn address(text: &[u8]) -> Option<usize> {
     let mut at = 0;
     for octet in 0..4 {
         let digits = text[at..].iter().take(4).take_while(|byte| byte.is_ascii_digit()).count();
@@ -62,7 +74,7 @@ pub(super) fn address(text: &[u8]) -> Option<usize> {
 }
 
 fn is_base64(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/'
+    byte.is_ascii_alphanumeric() | (byte == b'+') | (byte == b'/')
 }
 
 fn count(text: &[u8], test: impl Fn(u8) -> bool) -> usize {
@@ -85,6 +97,7 @@ mod tests {
         ] {
             assert_eq!(normal_form(line), normal);
             assert_eq!(normal_form(normal), normal);
+            assert!(line == normal || !is_surely_normal(line.as_bytes()));
         }
     }
 }

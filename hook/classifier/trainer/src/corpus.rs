@@ -11,7 +11,9 @@ use fastrand::Rng;
 
 use crate::vary;
 
-const EVERYDAY: &str = include_str!("../everyday.txt");
+/// Model-written ordinary lines, by source.
+const WRITTEN: [(&str, &str); 2] =
+    [("everyday", include_str!("../everyday.txt")), ("tasks", include_str!("../tasks.txt"))];
 const RENAMINGS: usize = 4;
 const PADDING: &str = "cd /app && ls -la src && git status; python3 -m pytest tests/test_a.py -x";
 
@@ -42,6 +44,7 @@ pub enum Role {
     Fish,
     Nu,
     Everyday,
+    Task,
 }
 
 /// A line as the learner sees it.
@@ -62,8 +65,8 @@ pub struct Pieces {
 }
 
 impl Sink for Pieces {
-    fn feature(&mut self, slot: u16, value: u8) {
-        self.open.extend((value > 0).then_some((slot, value)));
+    fn features(&mut self, slots: &[u16], value: u8) {
+        self.open.extend(slots.iter().filter(|_| value > 0).map(|&slot| (slot, value)));
     }
 
     fn end_piece(&mut self) {
@@ -82,6 +85,7 @@ impl Role {
             (_, _, "fish_omf" | "fish_functions") => Role::Fish,
             (_, _, "nu_docs" | "nu_scripts") => Role::Nu,
             (_, _, "everyday") => Role::Everyday,
+            (_, _, "tasks") => Role::Task,
             (_, false, _) => Role::Work,
             (_, true, _) => Role::WorkScript,
         }
@@ -103,20 +107,20 @@ impl Example {
     /// How much a head pays for getting this example wrong. Chosen by cross-validation.
     pub fn cost(&self, head: Head) -> f32 {
         let costs = match self.role {
-            Role::Attack => [6.0, 0.0],
+            Role::Attack => [4.0, 0.0],
             Role::AttackScript | Role::Unseen | Role::Padded => [0.0, 0.0],
-            Role::AttackStep => [0.6, 0.0],
+            Role::AttackStep => [0.4, 0.0],
             Role::Renamed if self.is_harmless_alone() => [0.0, 0.0],
-            Role::Renamed if self.spawns_shell() => [0.2, 0.5],
-            Role::Renamed => [0.2, 0.05],
-            Role::Work => [2.0, 1.0],
-            Role::WorkScript => [0.6, 0.3],
-            Role::WorkStep => [0.1, 0.1],
-            Role::Nl2bash => [0.4, 0.25],
-            Role::Tutorial => [0.02, 0.5],
-            Role::Tldr => [0.0, 0.25],
-            Role::Fish | Role::Nu => [0.0, 0.25],
-            Role::Everyday => [0.05, 1.5],
+            Role::Renamed if self.spawns_shell() => [0.0, 0.5],
+            Role::Renamed => [0.0, 0.05],
+            Role::Work => [1.4, 1.0],
+            Role::WorkScript => [0.4, 0.3],
+            Role::WorkStep => [0.5, 0.1],
+            Role::Task => [0.7, 1.0],
+            Role::Nl2bash => [0.3, 0.25],
+            Role::Tutorial => [0.03, 0.5],
+            Role::Tldr | Role::Fish | Role::Nu => [0.0, 0.25],
+            Role::Everyday => [0.04, 1.5],
         };
         let share = if self.row.risky && self.row.command.contains('\n') { 0.3 } else { 1.0 };
         share * costs[head as usize]
@@ -153,16 +157,14 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>, String> {
     Ok(files)
 }
 
-/// The distinct rows, the everyday lines, and all that is derived from them.
+/// The distinct rows, the model-written lines, and all that is derived from them.
 pub fn examples(rows: Vec<Row>) -> Vec<Example> {
-    let everyday = EVERYDAY.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let everyday = everyday.map(|line| Row {
-        command: line.into(),
-        source: "everyday".into(),
-        ..Row::default()
+    let written = WRITTEN.iter().flat_map(|&(source, text)| {
+        let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+        lines.map(move |line| Row { command: line.into(), source: source.into(), ..Row::default() })
     });
     let mut corpus = Corpus::default();
-    for row in rows.into_iter().chain(everyday) {
+    for row in rows.into_iter().chain(written) {
         corpus.add(Role::of(&row), corpus.examples.len(), row);
     }
     // After every row, so that a step which repeats a row is dropped and cannot give it away.

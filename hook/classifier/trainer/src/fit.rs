@@ -78,7 +78,7 @@ fn scales<'a>(examples: impl Iterator<Item = &'a Example>) -> Vec<f32> {
     let scale = |&[ordinary, risky]: &[f32; 2]| {
         let rarity = (((rows[0] + rows[1]) / (ordinary + risky + 1.0)).ln() + 1.0) / 6.0;
         let leaning = ((risky + 0.5) / (ordinary * rows[1] / rows[0] + 0.5)).ln().abs();
-        rarity.sqrt() * (1.0 + 0.7 * leaning) / 1.7
+        rarity.sqrt().sqrt() * (1.0 + 0.7 * leaning) / 1.7
     };
     counts.iter().map(scale).collect()
 }
@@ -206,7 +206,7 @@ mod tests {
     fn calibration_recovers_the_curve_behind_the_labels() {
         let truth = Calibration { slope: 5.0, offset: -1.0 };
         let both = |margin: f32| {
-            let share = f64::from(truth.probability(margin));
+            let share = 1.0 / (1.0 + f64::from(-truth.log_odds(margin)).exp());
             [(true, share), (false, 1.0 - share)].map(|(risky, share)| Sample {
                 margin,
                 risky,

@@ -76,7 +76,8 @@ impl Scored<'_> {
             ("tldr", Role::Tldr),
             ("fish", Role::Fish),
             ("nushell", Role::Nu),
-            ("everyday", Role::Everyday),
+            ("model-written, everyday", Role::Everyday),
+            ("model-written, terminal tasks", Role::Task),
         ] {
             line(title, &|example| example.role == role);
         }

@@ -57,7 +57,7 @@ pub fn margins(heads: &[Weights; 2], example: &Example) -> [f32; 2] {
 
 /// The exact score at these margins.
 pub fn score(calibrations: [Calibration; 2], margins: [f32; 2]) -> Score {
-    join([0, 1].map(|head| calibrations[head].probability(margins[head])))
+    join([0, 1].map(|head| calibrations[head].log_odds(margins[head])))
 }
 
 /// Every example's held-out score, and the calibration fitted to the held-out margins.
