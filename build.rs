@@ -18,6 +18,9 @@ const LIBRARIES: [(&str, &str); 7] = [
     ("pthread", "-l:libpthread.a"),
 ];
 
+/// A release aborts on a panic, so it needs no tables for unwinding.
+const NO_UNWINDING: &str = "SECTIONS { /DISCARD/ : { *(.eh_frame .gcc_except_table*) } } INSERT AFTER .text;\n";
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs\ncargo::rerun-if-env-changed=BALK_LINK");
     let is_wanted = setting("TARGET").contains("linux-gnu")
@@ -33,15 +36,26 @@ fn main() -> io::Result<()> {
         fs::write(folder.join(format!("lib{name}.so")), format!("GROUP({archives})\n"))?;
     }
     let search = format!("-L{}", folder.display());
-    // Packed relocations are a smaller table to read at each start, where the C library has them.
-    let flags = [&search, "-static-pie", "-Wl,-z,pack-relative-relocs"];
-    match [&flags[..], &flags[..2]].into_iter().find(|flags| links_and_runs(&folder, flags)) {
-        Some(flags) => flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bins={flag}")),
-        None => println!(
-            "cargo::warning=linking dynamically, which starts more slowly: \
+    let mut flags = vec![&search[..], "-static-pie"];
+if !links_and_runs(&folder, &flags) {
+println!(
+"cargo::warning=linking dynamically, which starts more slowly: \
              no static C library was found (on Fedora, install glibc-static)"
-        ),
-    }
+);
+return Ok(());
+}
+let script = folder.join("no-unwinding.ld");
+fs::write(&script, NO_UNWINDING)?;
+let script = format!("-T{}", script.display());
+// Each makes the binary smaller, and not every linker or C library has it.
+let savings = ["-Wl,-z,pack-relative-relocs", "-Wl,--icf=all", &script];
+for saving in savings.into_iter().filter(|_| setting("PROFILE") == "release") {
+flags.push(saving);
+if !links_and_runs(&folder, &flags) {
+flags.pop();
+}
+}
+flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bins={flag}"));
     Ok(())
 }
 
