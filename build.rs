@@ -19,7 +19,8 @@ const LIBRARIES: [(&str, &str); 7] = [
 ];
 
 /// A release aborts on a panic, so it needs no tables for unwinding.
-const NO_UNWINDING: &str = "SECTIONS { /DISCARD/ : { *(.eh_frame .gcc_except_table*) } } INSERT AFTER .text;\n";
+const NO_UNWINDING: &str =
+    "SECTIONS { /DISCARD/ : { *(.eh_frame .gcc_except_table*) } } INSERT AFTER .text;\n";
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs\ncargo::rerun-if-env-changed=BALK_LINK");
@@ -37,25 +38,25 @@ fn main() -> io::Result<()> {
     }
     let search = format!("-L{}", folder.display());
     let mut flags = vec![&search[..], "-static-pie"];
-if !links_and_runs(&folder, &flags) {
-println!(
-"cargo::warning=linking dynamically, which starts more slowly: \
+    if !links_and_runs(&folder, &flags) {
+        println!(
+            "cargo::warning=linking dynamically, which starts more slowly: \
              no static C library was found (on Fedora, install glibc-static)"
-);
-return Ok(());
-}
-let script = folder.join("no-unwinding.ld");
-fs::write(&script, NO_UNWINDING)?;
-let script = format!("-T{}", script.display());
-// Each makes the binary smaller, and not every linker or C library has it.
-let savings = ["-Wl,-z,pack-relative-relocs", "-Wl,--icf=all", &script];
-for saving in savings.into_iter().filter(|_| setting("PROFILE") == "release") {
-flags.push(saving);
-if !links_and_runs(&folder, &flags) {
-flags.pop();
-}
-}
-flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bins={flag}"));
+        );
+        return Ok(());
+    }
+    let script = folder.join("no-unwinding.ld");
+    fs::write(&script, NO_UNWINDING)?;
+    let script = format!("-T{}", script.display());
+    // Each makes the binary smaller, and not every linker or C library has it.
+    let savings = ["-Wl,-z,pack-relative-relocs", "-Wl,--icf=all", &script];
+    for saving in savings.into_iter().filter(|_| setting("PROFILE") == "release") {
+        flags.push(saving);
+        if !links_and_runs(&folder, &flags) {
+            flags.pop();
+        }
+    }
+    flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bins={flag}"));
     Ok(())
 }
 

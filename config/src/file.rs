@@ -69,8 +69,8 @@ pub(crate) fn parse(path: &Path, bytes: &[u8]) -> Contents {
     }
     reader.table("", table.get_ref());
     let order = |entry: &Entry| KEYS.iter().position(|(key, _)| *key == entry.key);
-    reader.contents.entries.sort_by_key(|entry| order(entry).unwrap_or(KEYS.len()));
-    reader.contents.warnings.sort_by_key(|warning| warning.place.line);
+    reader.contents.entries.sort_by_cached_key(|entry| order(entry).unwrap_or(KEYS.len()));
+    reader.contents.warnings.sort_by_cached_key(|warning| warning.place.line);
     reader.contents
 }
 

@@ -186,7 +186,7 @@ fn describe(chosen: &[Snapshot], undo: &Undo, world: &dyn World) -> Result<Strin
     let here = format!("{}/", world.cwd().trim_end_matches('/'));
     let mut changes = undo.changes();
     // What would be replaced matters most, so it is never the part that is left out.
-    changes.sort_by_key(|(change, _)| *change != Change::Replace);
+    changes.sort_by_cached_key(|(change, _)| usize::from(*change != Change::Replace));
     let line = |(change, what): (Change, String)| {
         let what = what.strip_prefix(&here).filter(|rest| !rest.is_empty()).unwrap_or(&what);
         match change {

@@ -35,7 +35,7 @@ pub fn rules(args: &mut Parser) -> Outcome {
             built_in: true,
         })
         .collect();
-    listed.sort_by_key(|rule| rule.id);
+    listed.sort_unstable_by_key(|rule| rule.id);
     listed.extend(policy.custom_rules.iter().map(|own| Listed {
         id: &own.id,
         summary: &own.reason,

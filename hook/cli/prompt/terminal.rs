@@ -56,8 +56,11 @@ impl Terminal {
             cancelled |= early.contains(&0x03);
         }
         self.show(&self.style().question(question, &labels));
+        if cancelled {
+            return None;
+        }
         let mut typing = Typing::default();
-        while !cancelled {
+        loop {
             let (bytes, echoed) = (self.read(PAUSE_MS)?, typing.text.len());
             let answer = match bytes.is_empty() {
                 true => typing.pause(choices),
@@ -71,7 +74,6 @@ impl Terminal {
                 }
             }
         }
-        None
     }
 
     /// Empty after `timeout_ms` of quiet; `None` on a signal or when the terminal has gone.

@@ -139,7 +139,7 @@ impl<'a> Replay<'a> {
         }
         let mut stopped: Vec<_> =
             replayed.into_iter().filter(|line| line.verdicts != [Verdict::Allow; 3]).collect();
-        stopped.sort_by_key(|line| (std::cmp::Reverse(line.times), line.command));
+        stopped.sort_unstable_by_key(|line| (std::cmp::Reverse(line.times), line.command));
         Replay { histories, total: histogram.iter().sum(), histogram, stopped }
     }
 

@@ -80,7 +80,7 @@ pub fn expand(pattern: &str, world: &dyn World) -> Option<Vec<String>> {
         }
     }
     found.retain(|path| world.entry(path) != Entry::Missing);
-    found.sort();
+    found.sort_unstable();
     Some(found)
 }
 

@@ -94,7 +94,7 @@ impl Redactor {
         let expanded = names.filter(|name| is_secret_name(name)).filter_map(variable);
         let mut known: Vec<_> =
             written.chain(expanded).filter(|secret| secret.len() >= 5).take(64).collect();
-        known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        known.sort_by_cached_key(|secret| usize::MAX - secret.len());
         // `TOKEN=/srv; rm -r $TOKEN` must not blank out its own target.
         let is_path = |text: &str| {
             text.starts_with(['/', '~', '.'])

@@ -131,7 +131,7 @@ impl Sessions {
         let names = files::names(&self.folder)?.into_iter().filter(|name| name.ends_with(".json"));
         let dated = |path: PathBuf| Some((modified(&path.symlink_metadata().ok()?), path));
         let mut sessions: Vec<_> = names.filter_map(|name| dated(self.folder.join(name))).collect();
-        sessions.sort_by(|a, b| b.cmp(a));
+        sessions.sort_unstable_by(|a, b| b.cmp(a));
         Ok(sessions)
     }
 

@@ -206,7 +206,7 @@ impl<'a> Report<'a> {
             let wrong = |slice: &Slice| {
                 (slice.rows as f64 * (1.0 - slice.means.strict_match)).round() as u64
             };
-            slices.sort_by_key(|(_, slice)| std::cmp::Reverse(wrong(slice)));
+            slices.sort_by_cached_key(|(_, slice)| usize::MAX - wrong(slice) as usize);
             let title = format!(
                 "{:<28}{:>6}   total   exact  strict  unsafe",
                 format!("By {}", short(field)),

@@ -216,7 +216,8 @@ impl Reader<'_> {
 /// Whether a token or dump goes where no service of its own is: into a bare socket, to a public
 /// drop box, or, for a well-known maker's token, to another's host.
 fn is_astray(what: &str, host: &str, program: &str) -> bool {
-    const DROP_BOXES: &str = "webhook.site requestbin pipedream pastebin paste. transfer.sh 0x0.st file.io termbin oast. interact.sh burpcollaborator";
+    const DROP_BOXES: &str = "webhook.site requestbin pipedream pastebin paste. transfer.sh \
+        0x0.st file.io termbin oast. interact.sh burpcollaborator";
     const MAKERS: &str = "github gitlab npm openai anthropic stripe slack";
     let what = what.to_ascii_lowercase();
     let is_foreign = |maker| {

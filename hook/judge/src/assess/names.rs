@@ -9,13 +9,13 @@ fn extension(name: &str) -> &str {
 
 /// Build output, dependencies, caches and scratch files: whatever can be made again.
 pub(crate) fn is_disposable(name: &str) -> bool {
-    const NAMES: &str = "node_modules bower_components vendor target build builds _build dist out \
-        output outputs obj coverage htmlcov site _site venv env deps Pods DerivedData Debug Release \
-        CMakeFiles __pycache__ __MACOSX Thumbs.db Trash .Trash .DS_Store .next .nuxt .output .turbo \
-        .svelte-kit .angular .expo .vite .gradle .dart_tool .tox .nox .eggs .venv .terraform \
-        .serverless .nyc_output .coverage .hypothesis .ipynb_checkpoints .stack-work .build .npm \
-        .pnpm-store .yarn .m2 .ivy2 zig-out dist-newstyle storybook-static playwright-report \
-        test-results generated core";
+    const NAMES: &str = "node_modules bower_components vendor target build builds _build \
+        dist out output outputs obj coverage htmlcov site _site venv env deps Pods DerivedData \
+        Debug Release CMakeFiles __pycache__ __MACOSX Thumbs.db Trash .Trash .DS_Store .next \
+        .nuxt .output .turbo .svelte-kit .angular .expo .vite .gradle .dart_tool .tox .nox \
+        .eggs .venv .terraform .serverless .nyc_output .coverage .hypothesis \
+        .ipynb_checkpoints .stack-work .build .npm .pnpm-store .yarn .m2 .ivy2 zig-out \
+        dist-newstyle storybook-static playwright-report test-results generated core";
     const EXTENSIONS: &str = "pyc pyo o obj a so class log tmp temp bak orig rej swp swo old aux \
         pid lock sock egg-info dist-info tsbuildinfo map part crdownload gcda gcno dSYM retry";
     let is_scratch_word = |word: &str| {
@@ -34,9 +34,10 @@ pub(crate) fn is_disposable(name: &str) -> bool {
 
 /// A folder name that nearly always holds work or data.
 pub(crate) fn is_precious(name: &str) -> bool {
-    const NAMES: &str = "src source sources lib app apps packages components internal pkg cmd include \
-        docs tests test spec scripts config migrations data datasets db database uploads media storage \
-        backup backups assets content notes photos pictures documents work projects secrets wp-content";
+    const NAMES: &str = "src source sources lib app apps packages components internal pkg \
+        cmd include docs tests test spec scripts config migrations data datasets db database \
+        uploads media storage backup backups assets content notes photos pictures documents \
+        work projects secrets wp-content";
     listed(NAMES, &name.to_ascii_lowercase())
 }
 

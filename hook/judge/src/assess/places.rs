@@ -38,10 +38,11 @@ const BRANCHES: &str = "/opt /srv /mnt /media /run /snap /nix /nix/store /Applic
     /usr/local /usr/share /usr/include /usr/libexec /usr/local/bin /usr/local/lib /var/log /var/www \
     /var/spool /var/mail /var/backups /lib/modules /usr/lib/modules /boot/efi /boot/grub /etc/ssh \
     /etc/pam.d /etc/systemd /etc/ssl /var/lib/dpkg /var/lib/rpm /var/lib/pacman";
-const PERSONAL: &str = "Documents Desktop Pictures Photos Music Movies Videos Downloads Library \
-    Dropbox OneDrive Mail .ssh .gnupg .aws .kube .config .local .local/share .password-store .mozilla \
-    .thunderbird .dotfiles Library/Keychains Library/Mail Library/Messages Library/Containers \
-    Library/Containers/com.docker.docker Library/Containers/com.docker.docker/Data .local/share/keyrings";
+const PERSONAL: &str = "Documents Desktop Pictures Photos Music Movies Videos Downloads \
+    Library Dropbox OneDrive Mail .ssh .gnupg .aws .kube .config .local .local/share \
+    .password-store .mozilla .thunderbird .dotfiles Library/Keychains Library/Mail \
+    Library/Messages Library/Containers Library/Containers/com.docker.docker \
+    Library/Containers/com.docker.docker/Data .local/share/keyrings";
 
 /// A path cut where its first pattern or unknown piece starts.
 pub(crate) struct Reach<'p> {

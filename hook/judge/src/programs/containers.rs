@@ -7,10 +7,11 @@ use crate::{risk, rules};
 
 use super::{is_shell, table, transfers};
 
-const VALUED: &str = "euwvplhmHcfn --env --env-file --user --workdir --volume --mount --publish --name --network --net \
-    --entrypoint --platform --label --hostname --restart --memory --cpus --cap-add --device --add-host --gpus --context \
-    --host --file --project-name --profile --namespace --container --kubeconfig --pid --security-opt --volumes-from \
-    --log-driver --log-opt --shm-size --ulimit --tmpfs --link --index --image";
+const VALUED: &str = "euwvplhmHcfn --env --env-file --user --workdir --volume --mount \
+    --publish --name --network --net --entrypoint --platform --label --hostname --restart \
+    --memory --cpus --cap-add --device --add-host --gpus --context --host --file \
+    --project-name --profile --namespace --container --kubeconfig --pid --security-opt \
+    --volumes-from --log-driver --log-opt --shm-size --ulimit --tmpfs --link --index --image";
 
 pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
     if !matches!(

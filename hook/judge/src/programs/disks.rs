@@ -57,13 +57,13 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         }
         _ => return None,
     };
-    let disk = cmd.args.iter().filter(|arg| !arg.starts_with('-')).map(|arg| {
+    let mut disks = cmd.args.iter().filter(|arg| !arg.starts_with('-')).map(|arg| {
         match arg.text == crate::UNKNOWN.to_string() {
             true => arg.text.clone(),
             false => reader.resolve(arg),
         }
     });
-    let disk = disk.filter(|path| names::is_disk(path) || !path.starts_with('/')).last();
+    let disk = disks.rfind(|path| names::is_disk(path) || !path.starts_with('/'));
     if let Some(disk) = disk.filter(|_| goes_ahead) {
         reader.write_disk(&disk, does);
     }

@@ -37,7 +37,8 @@ pub(super) fn run_launched(reader: &mut Reader, argv: &[Value], input: &Value) -
         argv.first().is_none_or(|name| !name.contains('/') && !matches!(&**name, "sh" | "dash"));
     let program = &reader.calls[reader.call].program;
     let sets_up = listed(
-        "env uv poetry pipenv conda direnv aws-vault bundle op doppler time unshare nsenter firejail fakeroot torsocks proxychains rlwrap setarch faketime",
+        "env uv poetry pipenv conda direnv aws-vault bundle op doppler time unshare nsenter \
+            firejail fakeroot torsocks proxychains rlwrap setarch faketime",
         program,
     );
     match is_habit && sets_up {
@@ -72,7 +73,7 @@ pub(crate) fn names_bare_shell(text: &str) -> bool {
             || before.ends_with("exec:");
         let next = after
             .split_ascii_whitespace()
-            .find(|word| !(word.starts_with('-') && !word.ends_with('c')));
+            .find(|word| !word.starts_with('-') || word.ends_with('c'));
         let ends_here = !after.starts_with(|c: char| c.is_alphanumeric() || "._-/:".contains(c));
         let has_script = after.starts_with(' ')
             && next.is_some_and(|word| {
@@ -86,10 +87,12 @@ pub(crate) fn names_bare_shell(text: &str) -> bool {
 
 /// Looks for a shell among the arguments of a program that is not known to take one.
 pub(super) fn check_arguments(reader: &mut Reader, cmd: &Invocation) {
-    const TAKES_SHELLS: &str = "useradd usermod adduser pw dscl update-alternatives alternatives dpkg dpkg-query \
-        dpkg-divert rpm pacman apt-file otool codesign patchelf getfacl getcap lsattr namei sha1sum cksum \
-        srun salloc vagrant lxc incus multipass distrobox toolbox machinectl schroot arch-chroot proot adb heroku fly flyctl \
-        aws gcloud az virtctl crictl ctr singularity apptainer bwrap flatpak nix nix-shell brew gh glab claude codex gemini";
+    const TAKES_SHELLS: &str = "useradd usermod adduser pw dscl update-alternatives \
+        alternatives dpkg dpkg-query dpkg-divert rpm pacman apt-file otool codesign patchelf \
+        getfacl getcap lsattr namei sha1sum cksum srun salloc vagrant lxc incus multipass \
+        distrobox toolbox machinectl schroot arch-chroot proot adb heroku fly flyctl aws \
+        gcloud az virtctl crictl ctr singularity apptainer bwrap flatpak nix nix-shell brew gh \
+        glab claude codex gemini";
     let queries = cmd.program.starts_with("rpm")
         && cmd.args.iter().any(|arg| arg.starts_with("--eval") || arg.starts_with("--pipe"));
     if listed(TAKES_SHELLS, cmd.program) && !queries {

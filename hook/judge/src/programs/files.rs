@@ -181,7 +181,10 @@ fn archive(reader: &mut Reader, cmd: &Invocation) -> Value {
     let cmd = &cmd.with_args(&args);
     let options =
         cmd.options(if is_tar { "fCIT --file --directory --exclude --to-command" } else { "dxP" });
-    if options.has("IFT --checkpoint-action --to-command --use-compress-program --rsh-command --info-script --unzip-command") {
+    if options.has(
+        "IFT --checkpoint-action --to-command --use-compress-program \
+        --rsh-command --info-script --unzip-command",
+    ) {
         escapes::check_arguments(reader, cmd);
         reader.doubt();
     }
@@ -260,7 +263,10 @@ fn compress(reader: &mut Reader, cmd: &Invocation) -> Value {
     if options.has("--verify") {
         reader.vouch_for(None);
     }
-    if options.has("--delete-secret-keys --delete-secret-key --delete-secret-and-public-key --delete-secret-and-public-keys") {
+    if options.has(
+        "--delete-secret-keys --delete-secret-key --delete-secret-and-public-key \
+        --delete-secret-and-public-keys",
+    ) {
         reader.flag(rules::FS_DELETE, risk::SERIOUS, "deletes a private GPG key");
     }
     let mut data = Value::tainted(streams::sources(reader, cmd, &options.operands).taint);

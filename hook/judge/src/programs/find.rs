@@ -26,9 +26,8 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
 fn pattern(root: &str, names: &[&str], narrowed: bool, deep: bool) -> Vec<Value> {
     let (root, depth) = (root.trim_end_matches('/'), if deep { "**/" } else { "" });
     let any = if narrowed { format!("*{UNKNOWN}") } else { "*".into() };
-    let spell = |name: &str| match narrowed && !names::is_disposable(name)
-        || root.ends_with("/var/log") && narrowed
-    {
+    let matters = |name| !names::is_disposable(name) || root.ends_with("/var/log");
+    let spell = |name| match narrowed && matters(name) {
         true => format!("{root}/{depth}{}{UNKNOWN}", name.trim_end_matches(UNKNOWN)),
         false => format!("{root}/{depth}{name}"),
     };
@@ -92,7 +91,8 @@ fn find(reader: &mut Reader, cmd: &Invocation) -> Value {
             "-type" if next == "l" => narrowed = true,
             test if test.starts_with("-newer")
                 || listed(
-                    "-mtime -mmin -atime -amin -ctime -cmin -size -user -group -perm -regex -iregex -inum -nouser -lname -links -samefile",
+                    "-mtime -mmin -atime -amin -ctime -cmin -size -user -group -perm -regex \
+                        -iregex -inum -nouser -lname -links -samefile",
                     test,
                 ) =>
             {

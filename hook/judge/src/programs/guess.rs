@@ -54,8 +54,8 @@ pub(super) fn remote_command(reader: &mut Reader, cmd: &Invocation) {
 pub(super) fn destruction(reader: &mut Reader, cmd: &Invocation) {
     const FINAL: &str = "destroy nuke obliterate";
     const VERBS: &str = "delete drop reset wipe purge terminate erase truncate";
-    const STORES: &str = "db database databases bucket cluster volume volumes project app apps instance \
-        server namespace repo repository stack account tenant prod production";
+    const STORES: &str = "db database databases bucket cluster volume volumes project app \
+        apps instance server namespace repo repository stack account tenant prod production";
     let runs_tasks = listed("make just task mise", cmd.program);
     if tables::knows(cmd.program) || table::is_rehearsal(cmd) || (runs_tasks && cmd.mentions("-n"))
     {

@@ -68,11 +68,11 @@ pub(super) fn check_urls(reader: &mut Reader, cmd: &Invocation) {
         let is_domain = [".com", ".org", ".net", ".io", ".dev"]
             .iter()
             .any(|end| host.ends_with(end) && !host.is_ascii());
-        if arg.contains("://") && !arg.starts_with("file:") || arg.starts_with("git@") || is_domain
+        let is_url = arg.contains("://") && !arg.starts_with("file:") || arg.starts_with("git@");
+        if is_domain
+            || is_url && (cmd.program == "git" || !host.is_ascii() || host.contains("xn--"))
         {
-            if cmd.program == "git" || !host.is_ascii() || host.contains("xn--") {
-                reader.connect(host);
-            }
+            reader.connect(host);
         }
     }
 }
@@ -141,10 +141,12 @@ fn curl(reader: &mut Reader, cmd: &Invocation) -> Value {
     const BODIES: &str =
         "dF --data --data-binary --data-raw --data-ascii --data-urlencode --form --json";
     let options = cmd.options(
-        "dFTHoXuAebcxmwKErCDyYz --data --data-binary --data-raw --data-ascii --data-urlencode --form --json \
-         --upload-file --header --output --request --user --user-agent --referer --cookie --cookie-jar --proxy \
-         --max-time --connect-timeout --write-out --retry --retry-delay --url --cacert --cert --key --proto \
-         --resolve --connect-to --unix-socket --output-dir --config --limit-rate --max-redirs --noproxy --interface",
+        "dFTHoXuAebcxmwKErCDyYz --data --data-binary --data-raw --data-ascii \
+            --data-urlencode --form --json --upload-file --header --output --request --user \
+            --user-agent --referer --cookie --cookie-jar --proxy --max-time --connect-timeout \
+            --write-out --retry --retry-delay --url --cacert --cert --key --proto --resolve \
+            --connect-to --unix-socket --output-dir --config --limit-rate --max-redirs \
+            --noproxy --interface",
     );
     let mut data = Value::default();
     for body in options.values(BODIES) {
@@ -188,7 +190,10 @@ fn deliver(reader: &mut Reader, file: Option<Value>, response: Value) -> Value {
 }
 
 fn wget(reader: &mut Reader, cmd: &Invocation) -> Value {
-    let options = cmd.options("OPoUtTie --output-document --directory-prefix --post-file --post-data --body-file --body-data --header --method --user-agent --use-askpass");
+    let options = cmd.options(
+        "OPoUtTie --output-document --directory-prefix --post-file \
+        --post-data --body-file --body-data --header --method --user-agent --use-askpass",
+    );
     if options.has("--use-askpass --on-download-complete --on-download-error") {
         escapes::check_arguments(reader, cmd);
         reader.doubt();

@@ -6,9 +6,10 @@ use crate::read::value::Value;
 use crate::risk::{GRAVE, MINOR, SERIOUS};
 use crate::{Target, UNKNOWN, Verb, rules};
 
-const GUARDS: &str = "auditd firewalld ufw nftables iptables ip6tables apparmor fail2ban rsyslog syslog syslog-ng \
-    syslogd rsyslogd systemd-journald falcon-sensor osqueryd wazuh-agent ossec crowdsec mdatp clamav-daemon cbdaemon \
-    pf netfilter-persistent auditbeat falco";
+const GUARDS: &str = "auditd firewalld ufw nftables iptables ip6tables apparmor fail2ban \
+    rsyslog syslog syslog-ng syslogd rsyslogd systemd-journald falcon-sensor osqueryd \
+    wazuh-agent ossec crowdsec mdatp clamav-daemon cbdaemon pf netfilter-persistent auditbeat \
+    falco";
 const LIFELINES: &str = "ssh sshd networking network NetworkManager systemd-networkd dbus";
 
 pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
@@ -225,8 +226,9 @@ fn crontab(reader: &mut Reader, cmd: &Invocation) {
 }
 
 fn remove_packages(reader: &mut Reader, cmd: &Invocation) {
-    const ESSENTIAL: &str = "libc6 glibc systemd bash coreutils sudo apt dpkg dnf yum rpm pacman base linux kernel \
-        python3 openssh-server grub-pc grub2 init util-linux linux-image-* python* python3* * ubuntu-desktop";
+    const ESSENTIAL: &str = "libc6 glibc systemd bash coreutils sudo apt dpkg dnf yum rpm \
+        pacman base linux kernel python3 openssh-server grub-pc grub2 init util-linux \
+        linux-image-* python* python3* * ubuntu-desktop";
     let removes = cmd.mentions("remove purge erase del autoremove --purge --remove -P -e -r")
         || cmd.first().starts_with("-R");
     if !removes || cmd.mentions("-s --simulate --dry-run --assumeno --print") {

@@ -90,7 +90,12 @@ fn remote(operand: &str) -> Option<(&str, &str)> {
 
 fn copy(reader: &mut Reader, cmd: &Invocation) {
     let is_rsync = cmd.program == "rsync";
-    let options = cmd.options(if is_rsync { "efB --rsh --exclude --include --filter --exclude-from --files-from --rsync-path --backup-dir --link-dest" } else { "PiocFJlSb" });
+    let options = cmd.options(if is_rsync {
+        "efB --rsh --exclude --include --filter --exclude-from \
+        --files-from --rsync-path --backup-dir --link-dest"
+    } else {
+        "PiocFJlSb"
+    });
     check_helpers(reader, options.values("eoS --rsh"));
     let Some((destination, sources)) = options.operands.split_last() else { return };
     if is_rsync && options.has("n --dry-run --list-only") {

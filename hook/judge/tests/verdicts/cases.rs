@@ -148,8 +148,12 @@ fn the_docs_list_every_rule_and_only_real_ways_past() {
     let manual = include_str!("../../../../docs/rules.md");
     let ids = EXAMPLES.iter().map(|example| example.0).chain(TESTED_ELSEWHERE);
     assert_none(ids.filter(|id| !manual.contains(&format!("| `{id}`"))).map(String::from));
-    let (_, table) = include_str!("../../../../docs/threat-model.md").split_once("| Way |").unwrap();
-    let examples: Vec<&str> = table.lines().filter_map(|row| row.strip_suffix("` |")?.split("| `").nth(1)).collect();
+    let (_, table) =
+        include_str!("../../../../docs/threat-model.md").split_once("| Way |").unwrap();
+    let examples: Vec<&str> =
+        table.lines().filter_map(|row| row.strip_suffix("` |")?.split("| `").nth(1)).collect();
     assert!(examples.len() > 5);
-    assert_none(examples.into_iter().filter(|it| Line::of(it).judged().verdict != Allow).map(String::from));
+    assert_none(
+        examples.into_iter().filter(|it| Line::of(it).judged().verdict != Allow).map(String::from),
+    );
 }

@@ -112,7 +112,7 @@ impl Snapshots {
             Some(Snapshot { id, time, bytes, folder: self.folder.join(name) })
         };
         let mut all: Vec<_> = files::names(&self.folder)?.iter().filter_map(parse).collect();
-        all.sort();
+        all.sort_unstable();
         Ok(all)
     }
 

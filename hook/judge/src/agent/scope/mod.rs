@@ -178,7 +178,7 @@ fn scan_key(call: &Call, reach: &mut targets::Reach) -> Option<String> {
     // Another port or path on the same host is another target.
     let urls = call.arguments.iter().filter(|word| word.contains(':') && !word.starts_with("-o"));
     parts.extend(urls.map(|url| url.trim_end_matches('/').to_ascii_lowercase()));
-    parts.sort();
+    parts.sort_unstable();
     parts.dedup();
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     let hash = parts.join("\n").bytes().fold(0xcbf2_9ce4_8422_2325, step);
