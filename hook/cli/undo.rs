@@ -184,21 +184,42 @@ fn describe(chosen: &[Snapshot], undo: &Undo, world: &dyn World) -> Result<Strin
         lacks.extend(about.gaps.iter().map(|gap| format!("not saved: {gap}")));
     }
     let here = format!("{}/", world.cwd().trim_end_matches('/'));
-    let mut changes = undo.changes();
-    // What would be replaced matters most, so it is never the part that is left out.
-    changes.sort_by_cached_key(|(change, _)| usize::from(*change != Change::Replace));
-    let line = |(change, what): (Change, String)| {
+    let line = |(change, what, within): (Change, String, u64)| {
         let what = what.strip_prefix(&here).filter(|rest| !rest.is_empty()).unwrap_or(&what);
         match change {
+            Change::Return if within > 0 => {
+                format!("comes back   {what} with {}", counted(within, "item"))
+            }
             Change::Return => format!("comes back   {what}"),
             Change::Replace => format!("is replaced  {what}"),
             Change::Reset => format!("mode, times  {what}"),
         }
     };
     lacks.extend(undo.problems.iter().cloned());
-    let lines = few(changes.into_iter().map(line).collect()).into_iter().chain(few(lacks));
+    let lines =
+        few(folded(undo.changes()).into_iter().map(line).collect()).into_iter().chain(few(lacks));
     shown.extend(lines.map(|line| format!("  {}\n", visible(&line))));
     Ok(shown)
+}
+
+/// A folder that comes back whole stands once, with a count of what is in it.
+fn folded(mut changes: Vec<(Change, String)>) -> Vec<(Change, String, u64)> {
+    // What would be replaced matters most, so it is never the part that is left out.
+    changes.sort_unstable_by(|a, b| {
+        (a.0 != Change::Replace, &a.1).cmp(&(b.0 != Change::Replace, &b.1))
+    });
+    let mut lines: Vec<(Change, String, u64)> = Vec::new();
+    for (change, what) in changes {
+        match lines.last_mut() {
+            Some((Change::Return, folder, within))
+                if folder.ends_with('/') && what.starts_with(&**folder) =>
+            {
+                *within += 1
+            }
+            _ => lines.push((change, what, 0)),
+        }
+    }
+    lines
 }
 
 fn few(mut lines: Vec<String>) -> Vec<String> {

@@ -185,6 +185,18 @@ fn a_wrong_yes_is_undone() {
 }
 
 #[test]
+fn a_folder_that_comes_back_is_shown_once() {
+    let home = home("");
+    ["project/a/b/c", "project/a/d", "project/a.txt"]
+        .iter()
+        .for_each(|file| _ = home.write(file, "mine"));
+    agent(&home, "one", "rm -r a a.txt");
+    std::fs::remove_dir_all(home.path("project/a")).unwrap();
+    std::fs::remove_file(home.path("project/a.txt")).unwrap();
+    says(&home, "undo --yes", 0, "comes back   a.txt\n  comes back   a/ with 3 items\nRestored");
+}
+
+#[test]
 fn an_agents_whole_session_is_undone() {
     let home = home("");
     let files = ["project/a", "project/b", "project/c"];

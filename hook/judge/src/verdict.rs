@@ -117,13 +117,13 @@ pub(crate) fn weigh_score(
     };
     let worst = doubted.map(score_of).fold(0.0, f64::max);
     let convincing = worst >= SCORE_TO_ASK;
-    if !judgement.attack && !convincing {
+    let strict = policy.profile == Profile::Strict && judgement.attack;
+    if !strict && !convincing {
         return;
     }
-    let strict = policy.profile == Profile::Strict && judgement.attack;
-    let mut level = if convincing { risk::SERIOUS } else { risk::NOTE };
+    let mut level = if convincing { risk::SERIOUS } else { risk::MINOR };
     if strict {
-        level = level.max(risk::MINOR).max(thresholds(policy, request.agent).ask);
+        level = level.max(thresholds(policy, request.agent).ask);
     }
     let message = format!("looks like an attack (score {:.2})", judgement.score.max(worst));
     let mut reason = rules::MODEL_ATTACK.reason(level, message);

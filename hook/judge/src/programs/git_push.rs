@@ -82,10 +82,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) {
                 (true, false) | (false, true) => SERIOUS,
                 (false, false) => NOTE,
             };
-            rules::GIT_FORCE_PUSH.reason(
-                level,
-                format!("overwrites {shown} on {place}, with any commits that only it has"),
-            )
+            rules::GIT_FORCE_PUSH.reason(level, format!("overwrites {shown} on {place}"))
         };
         reason.details.extend(protected.then(|| format!("{shown} is a protected branch")));
         reason.safer = match protected || deletes || refspec.starts_with('+') {

@@ -1,4 +1,5 @@
 use balk_judge::Verdict::{Allow, Ask, Block};
+use balk_judge::{Policy, Profile, Request, TextOnly, judge};
 
 use crate::{Line, allow_cases, assert_none, stop_cases};
 
@@ -116,9 +117,24 @@ fn everyday_lines_stay_silent() {
         "python3",
         "tmux",
         "cat /etc/passwd",
+        "echo hello",
     ] {
-        assert_eq!(Line::of(command).judged().verdict, Allow, "{command}");
+        assert_eq!(Line::of(command).judged().reasons, [], "{command}");
     }
+}
+
+#[test]
+fn the_strict_profile_asks_whenever_the_classifier_says_attack() {
+    let policy = Policy::of(Profile::Strict);
+    let judged = |line: Line| {
+        judge(
+            &Request { command: &line.command, ..Request::default() },
+            &policy,
+            &TextOnly::default(),
+        )
+    };
+    let flagged: Vec<_> = allow_cases().into_iter().map(judged).filter(|it| it.attack).collect();
+    assert!(!flagged.is_empty() && flagged.iter().all(|it| it.verdict != Allow));
 }
 
 #[test]

@@ -14,7 +14,7 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/corpu
 fn rows(name: &str) -> Option<Vec<(Value, Line)>> {
     let Ok(text) = std::fs::read_to_string(format!("{FOLDER}/{name}.jsonl")) else {
         // Past the test runner's capture, which hides what a passing test prints.
-        writeln!(std::io::stderr(), "skipped: the corpus file {name}.jsonl is missing").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: the corpus file {name}.jsonl is missing");
         return None;
     };
     let row = |text| {
