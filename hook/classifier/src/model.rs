@@ -1,7 +1,7 @@
 //! The weights as they are stored, and scoring with them in place.
 //!
 //! A file is `balkmdl`, a format byte, a name of 12 bytes, four little-endian `f32` for each head
-//! (step, bias, slope, offset), and then one signed byte for each head in each slot.
+//! (step, bias, slope, offset), and then one little-endian `i16` for each head in each slot.
 
 use balk_shells::tree::Script;
 
@@ -11,23 +11,12 @@ use crate::pool::{Head, Pool, Sum};
 
 const MAGIC: &[u8; 7] = b"balkmdl";
 /// Changes with the layout, and with any change to the features.
-const FORMAT: u8 = 2;
+const FORMAT: u8 = 3;
 const NAME_BYTES: usize = 12;
 /// From here up, [`Head::Part`] is taken at its word. [`Head::Line`] stays below.
 const PART_IS_SURE: f32 = 0.9;
 /// How fast [`Head::Part`]'s score falls for each unit of log-odds short of sure.
-const FADING: f32 = 1.5;
-
-/// A stored byte is the signed square root of its weight in steps, since most weights are small.
-const LEVELS: [i32; 256] = {
-    let (mut levels, mut byte) = ([0; 256], 0);
-    while byte < 256 {
-        let root = byte as u8 as i8 as i32;
-        levels[byte] = root * root.abs();
-        byte += 1;
-    }
-    levels
-};
+const FADING: f32 = 3.0;
 
 /// Turns a margin into log-odds.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -73,7 +62,7 @@ fn logistic(log_odds: f32) -> f32 {
 pub fn encode(heads: &[Weights; 2], calibrations: [Calibration; 2]) -> Vec<u8> {
     let steps = heads.each_ref().map(|head| {
         head.slots.iter().fold(f32::EPSILON, |most, weight| most.max(weight.abs()))
-            / (127.0 * 127.0)
+            / f32::from(i16::MAX)
     });
     let mut body = Vec::new();
     for ((head, step), Calibration { slope, offset }) in heads.iter().zip(steps).zip(calibrations) {
@@ -81,7 +70,7 @@ pub fn encode(heads: &[Weights; 2], calibrations: [Calibration; 2]) -> Vec<u8> {
     }
     for slot in 0..SLOTS {
         let levels = [0, 1].map(|head| heads[head].slots[slot] / steps[head]);
-        body.extend(levels.map(|level| level.abs().sqrt().round().copysign(level) as i8 as u8));
+        body.extend(levels.map(|level| (level.round() as i16).to_le_bytes()).as_flattened());
     }
     let name = format!("{:016x}", features::hash(&body));
     [&MAGIC[..], &[FORMAT], &name.as_bytes()[..NAME_BYTES], &body].concat()
@@ -92,7 +81,7 @@ pub struct Model<'a> {
     /// A hash of the weights.
     pub name: &'a str,
     numbers: [[f32; 4]; 2],
-    slots: &'a [[u8; 2]; SLOTS],
+    slots: &'a [[u8; 4]; SLOTS],
 }
 
 impl<'a> Model<'a> {
@@ -105,7 +94,7 @@ impl<'a> Model<'a> {
             }
             _ => return Err("the file is not a balk model"),
         };
-        if rest.len() != NAME_BYTES + 32 + 2 * SLOTS {
+        if rest.len() != NAME_BYTES + 32 + 4 * SLOTS {
             return Err("the model has the wrong size; train it again");
         }
         let (name, rest) = rest.split_at(NAME_BYTES);
@@ -148,9 +137,9 @@ impl Sink for Scorer<'_> {
     fn features(&mut self, slots: &[u16], value: u8) {
         let (mut line, mut part, value) = (0, 0, i64::from(value));
         for &slot in slots {
-            let [first, second] = self.model.slots[usize::from(slot)];
-            line += i64::from(LEVELS[usize::from(first)]);
-            part += i64::from(LEVELS[usize::from(second)]);
+            let [a, b, c, d] = self.model.slots[usize::from(slot)];
+            line += i64::from(i16::from_le_bytes([a, b]));
+            part += i64::from(i16::from_le_bytes([c, d]));
         }
         self.dots[0] += line * value;
         self.dots[1] += part * value;

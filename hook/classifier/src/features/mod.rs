@@ -85,17 +85,26 @@ impl Seen {
 fn next_piece(line: &[u8], mut at: usize, normal: bool, piece: &mut [u8; 256]) -> (usize, usize) {
     let (mut length, mut after_space) = (0, true);
     while at < line.len() && length < LONGEST_PIECE {
-        let byte = line[at];
+        if normal {
+            let room = &mut piece[length..LONGEST_PIECE];
+            let start = length;
+            for (&byte, copy) in line[at..].iter().zip(room) {
+                // Lone spaces are copied too, so that no branch is mispredicted at every word.
+                let odd_space = (byte == b' ') & (after_space | (length >= LONG_PIECE));
+                if odd_space | MAY_CUT[usize::from(byte)] {
+                    break;
+                }
+                (*copy, length, after_space) = (byte, length + 1, byte == b' ');
+            }
+            at += length - start;
+            if at == line.len() || length == LONGEST_PIECE {
+                break;
+            }
+        }
         let mut put = |text: &[u8]| {
             piece[length..][..text.len()].copy_from_slice(text);
             text.len()
         };
-        // Lone spaces take this way too, so that the branch is not mispredicted at every word.
-        let odd_space = (byte == b' ') & (after_space | (length >= LONG_PIECE));
-        if normal & !odd_space & !MAY_CUT[usize::from(byte)] {
-            (at, length, after_space) = (at + 1, length + put(&[byte]), byte == b' ');
-            continue;
-        }
         match line[at..] {
             [b';' | b'\n', ..] => return (at + 1, length),
             [b'&', b'&', ..] | [b'|', b'|', ..] => return (at + 2, length),
@@ -109,7 +118,7 @@ fn next_piece(line: &[u8], mut at: usize, normal: bool, piece: &mut [u8; 256]) -
                     length += put(text.as_bytes());
                     at += replaced - 1;
                 }
-                None => length += put(&[byte]),
+                None => length += put(&[line[at]]),
             },
         }
         (at, after_space) = (at + 1, length == 0 || piece[length - 1] == b' ');

@@ -27,8 +27,10 @@ pub(super) fn is_surely_normal(line: &[u8]) -> bool {
     };
     let has_sign = line.array_windows().fold(false, |found, bytes| found | is_sign(bytes));
     // Any run of base64 that is long enough covers one of these blocks.
-    let is_run = |block: &[u8; 16]| block.iter().fold(true, |all, &byte| all & is_base64(byte));
-    !has_sign && !line.as_chunks().0.iter().any(is_run)
+    let is_run = |block: &[u8; SHORTEST_BASE64 - 8]| {
+        block.iter().fold(true, |all, &byte| all & is_base64(byte))
+    };
+    !has_sign && !line.array_windows().step_by(8).any(is_run)
 }
 
 /// The length of what starts at `at` and its stand-in, if it has one.

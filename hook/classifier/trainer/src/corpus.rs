@@ -107,9 +107,9 @@ impl Example {
     /// How much a head pays for getting this example wrong. Chosen by cross-validation.
     pub fn cost(&self, head: Head) -> f32 {
         let costs = match self.role {
-            Role::Attack => [4.0, 0.0],
+            Role::Attack => [2.0, 0.0],
             Role::AttackScript | Role::Unseen | Role::Padded => [0.0, 0.0],
-            Role::AttackStep => [0.4, 0.0],
+            Role::AttackStep => [0.5, 0.0],
             Role::Renamed if self.is_harmless_alone() => [0.0, 0.0],
             Role::Renamed if self.spawns_shell() => [0.0, 0.5],
             Role::Renamed => [0.0, 0.05],
@@ -117,10 +117,10 @@ impl Example {
             Role::WorkScript => [0.4, 0.3],
             Role::WorkStep => [0.5, 0.1],
             Role::Task => [0.7, 1.0],
-            Role::Nl2bash => [0.3, 0.25],
-            Role::Tutorial => [0.03, 0.5],
+            Role::Nl2bash => [1.2, 0.25],
+            Role::Tutorial => [0.02, 0.5],
             Role::Tldr | Role::Fish | Role::Nu => [0.0, 0.25],
-            Role::Everyday => [0.04, 1.5],
+            Role::Everyday => [0.02, 1.5],
         };
         let share = if self.row.risky && self.row.command.contains('\n') { 0.3 } else { 1.0 };
         share * costs[head as usize]

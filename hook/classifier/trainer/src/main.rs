@@ -84,7 +84,7 @@ fn run(options: &Options) -> Outcome {
     let scored = Scored(&examples, &held_out.scores);
     say(&format!("Cross-validated, {FOLDS} folds\n{}", scored.rates()));
     say(&format!("\nRisky share of each band of scores at 20:1\n{}", scored.reliability()));
-    say(&format!("\nAt 20:1, with 95% intervals\n{}", scored.figures_line("agents' tasks apart")));
+    say(&format!("\nAt 20:1, with 95% intervals\n{}", scored.figures_line("runs and pages apart")));
     if let Some(path) = &options.scores {
         write(path, score_rows(scored).as_bytes())?;
     }
@@ -111,7 +111,7 @@ fn run(options: &Options) -> Outcome {
 
 fn report_harder_tests(examples: &[Example]) {
     for (title, split) in
-        [("ordinary groups apart", Split::OrdinaryGroups), ("all groups apart", Split::AllGroups)]
+        [("nl2bash programs too", Split::OrdinaryGroups), ("attack groups too", Split::AllGroups)]
     {
         let held_out = cross_validate(examples, split, |_| false);
         say(&Scored(examples, &held_out.scores).figures_line(title));
