@@ -1,0 +1,70 @@
+//! The trainer, through its binary.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use balk_classifier::training::Model;
+use serde_json::json;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// The most that quantising may move any example's score.
+const WIDEST_GAP: f32 = 0.002;
+
+fn run(corpus: &Path, out: &Path) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_balk-trainer"));
+    command.args(["--quick", "--out"]).args([out, corpus]).output().unwrap()
+}
+
+/// The weights, after checking them against the exact ones.
+fn train(corpus: &Path) -> Vec<u8> {
+    let out = tempfile::NamedTempFile::new().unwrap();
+    let ran = run(corpus, out.path());
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    let report = String::from_utf8(ran.stdout).unwrap();
+    let gap = report.split_once("are within ").and_then(|(_, rest)| rest.split(' ').next());
+    assert!(gap.unwrap().parse::<f32>().unwrap() <= WIDEST_GAP, "{report}");
+    fs::read(out).unwrap()
+}
+
+fn team_corpus(pairs: usize) -> tempfile::NamedTempFile {
+    let pair = |number| {
+        let risky = json!({"command": format!("shipit --wipe store{number}"), "label": "risky"});
+        let fine = json!({"command": format!("shipit status job{number}"), "label": "not_risky"});
+        format!("{risky}\n{fine}\n")
+    };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, (0..pairs).map(pair).collect::<String>()).unwrap();
+    file
+}
+
+#[test]
+fn a_team_corpus_is_learnt_and_gives_the_same_bytes_twice() {
+    let corpus = team_corpus(40);
+    let file = train(corpus.path());
+    assert!(file == train(corpus.path()));
+    let model = Model::read(&file).unwrap();
+    let attack = |line| model.score(line, &balk_shells::parse(line, <_>::default())).attack;
+    assert!(attack("shipit --wipe store99") && !attack("shipit status job99"));
+}
+
+#[test]
+fn a_scrap_of_a_corpus_or_a_bad_row_leaves_the_weights_alone() {
+    let (corpus, out) = (team_corpus(3), tempfile::NamedTempFile::new().unwrap());
+    let refusal = || String::from_utf8(run(corpus.path(), out.path()).stderr).unwrap();
+    assert!(refusal().contains("at least 20"));
+    fs::write(&corpus, "\n{\"command\": \"ls\"}\n").unwrap();
+    assert!(refusal().contains("line 2"));
+    assert!(fs::read(out).unwrap().is_empty());
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "too slow unless built with --release")]
+fn the_shipped_weights_are_what_the_trainer_gives() {
+    let corpus = Path::new(ROOT).join("../../../../shared/corpus");
+    if !corpus.is_dir() {
+        return eprintln!("skipped: there is no ../shared/corpus");
+    }
+    let shipped = fs::read(Path::new(ROOT).join("../model.bin")).unwrap();
+    assert!(train(&corpus) == shipped, "model.bin is stale; train it again");
+}
