@@ -31,7 +31,8 @@ pub fn doctor(agent: Agent) -> Health {
 fn examine(agent: Agent) -> io::Result<Health> {
     let (name, path) = (agent.name(), settings_file(agent)?);
     let text = read(&path)?.filter(|text| text.contains(&format!("hook {name}")));
-    let found = settings::find(agent, &text.unwrap_or_default());
+    let text = text.unwrap_or_default();
+    let found = settings::find(agent, &text);
     let broken = |cause: &str| io::Error::other(format!("{}: {cause}", path.display()));
     let Some((command, settings)) = found.map_err(|cause| broken(&cause))? else {
         return Ok(Health::Absent);
@@ -62,6 +63,8 @@ fn examine(agent: Agent) -> io::Result<Health> {
         Some(format!("balk has moved and was found on the PATH; {reinstall}"))
     } else if agent == Agent::Codex && !is_trusted(&path) {
         return Err(broken(super::next_step(agent)));
+    } else if serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')).is_err() {
+        Some(format!("{} has comments or trailing commas, which {name} may refuse", path.display()))
     } else {
         None
     }))

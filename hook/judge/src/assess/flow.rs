@@ -14,6 +14,9 @@ impl Reader<'_> {
     /// What reading a file or folder would give.
     pub fn contents(&mut self, operand: &Value) -> Value {
         let path = self.resolve(operand);
+        if !self.spend_on_path(&path) {
+            return Value::default();
+        }
         let written = self.written.iter().rev().find(|(each, _)| *each == path);
         let mut contents = written.map(|(_, contents)| contents.clone()).unwrap_or_default();
         self.spend(contents.len());

@@ -121,8 +121,11 @@ fn change_folder(reader: &mut Reader, cmd: &Invocation) {
         Some(folder) => reader.resolve(folder),
         None => format!("/{UNKNOWN}"),
     };
+    if !reader.spend_on_path(&folder) {
+        return;
+    }
     // Nothing earlier on the line can have made the folder, and there is a command after it.
-    let untouched = reader.effects.is_empty() && reader.calls.iter().all(|call| call.understood);
+    let untouched = reader.effects.is_empty() && reader.doubts.is_empty();
     if untouched
         && !reader.stored
         && !folder.contains([UNKNOWN, '*'])

@@ -45,7 +45,9 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         text.text = format!("{};\n{}", text.text, reader.contents(&file).text);
     }
     text.text = format!("{}\n;\n{}", text.text, cmd.input.text);
-    report(reader, cmd, language(&text));
+    if reader.spend(text.len() * 16) {
+        report(reader, cmd, language(&text));
+    }
     Some(Value::default())
 }
 

@@ -132,7 +132,7 @@ enum State {
 fn state(reader: &Reader) -> State {
     let world = reader.world();
     // Earlier commands on the line may make the changes that this one discards, or save them.
-    let is_saved = reader.calls[..reader.call].iter().any(|call| {
+    let is_saved = reader.recent_calls().any(|call| {
         call.program == "git"
             && matches!(
                 call.arguments.iter().map(String::as_str).collect::<Vec<_>>()[..],
@@ -300,7 +300,7 @@ fn drop_stash(reader: &mut Reader, cmd: &Invocation) {
         (Some(entry), _) => (SERIOUS, entry.clone()),
     };
     // Dropping what was just applied loses nothing.
-    let applied = reader.calls.iter().any(|call| {
+    let applied = reader.recent_calls().any(|call| {
         call.program == "git" && call.arguments.starts_with(&["stash".into(), "apply".into()])
     });
     lose(reader, Verb::Delete, GitLoss::Stash(entry));

@@ -172,7 +172,7 @@ fn kill(reader: &mut Reader, cmd: &Invocation) {
 
 /// Whether the line takes its process ids from a `ps` that nothing narrows down.
 fn lists_every_process(reader: &Reader) -> bool {
-    let mut recent = reader.calls.iter().rev().take(8);
+    let mut recent = reader.recent_calls();
     let narrows = |call: &crate::Call| match &*call.program {
         "awk" => call.arguments.iter().any(|arg| arg.contains(['/', '~', '='])),
         program => !listed("kill xargs sudo cut tr tail sort each get lines ps", program),
@@ -212,8 +212,7 @@ fn crontab(reader: &mut Reader, cmd: &Invocation) {
         let jobs = super::streams::sources(reader, cmd, &options.operands);
         reader.persist("the crontab", &jobs);
         let keeps_old = reader
-            .calls
-            .iter()
+            .recent_calls()
             .any(|call| call.program == "crontab" && call.arguments.iter().any(|arg| arg == "-l"));
         if !keeps_old && !cmd.input.is_empty() && !jobs.starts_with(UNKNOWN) {
             reader.flag(

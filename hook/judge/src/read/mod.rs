@@ -282,6 +282,11 @@ impl<'r> Reader<'r> {
         }
     }
 
+    /// The current call and the few before it, newest first.
+    pub fn recent_calls(&self) -> impl Iterator<Item = &Call> {
+        self.calls.iter().rev().take(32)
+    }
+
     /// Records that the current program may do more than its listed effects.
     pub fn doubt(&mut self) {
         if let Some(call) = self.calls.get_mut(self.call).filter(|call| call.understood) {

@@ -61,6 +61,9 @@ impl<'r> Reader<'r> {
     /// Calls `touch` with the absolute path that a change to `text` would really land on.
     pub fn on_real_path(&mut self, text: &str, touch: impl FnOnce(&mut Self, String)) {
         let path = self.resolve(text);
+        if !self.spend_on_path(&path) {
+            return;
+        }
         let Site::Fresh(mounts) = &self.site else { return touch(self, path) };
         let outside = mounts.iter().find_map(|(inside, outside)| match below(&path, inside) {
             Some(rest) => Some(join(outside, rest)),
@@ -71,6 +74,11 @@ impl<'r> Reader<'r> {
             touch(self, outside);
             self.site = site;
         }
+    }
+
+    /// Looking a path up means looking at each folder on the way to it.
+    pub fn spend_on_path(&mut self, path: &str) -> bool {
+        self.spend(path.len().saturating_mul(path.matches('/').count()).saturating_add(512))
     }
 
     /// The absolute form of a path, with `.` and `..` resolved by the text alone.

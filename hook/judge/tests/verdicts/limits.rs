@@ -25,6 +25,8 @@ fn past_a_limit_the_verdict_is_ask_with_that_reason() {
         (format!("a=xx; {doubling}"), "too much"),
         (calls + "f0", "too much"),
         (loops, "too much"),
+        ("cd a; rm b; ".repeat(5_000), "too much"),
+        (format!("rm -r {}", "a/".repeat(100_000)), "too much"),
         ((0..2_000).map(|n| format!("v{n}=1; ")).collect(), "too many variables"),
     ] {
         let line = bash(command);

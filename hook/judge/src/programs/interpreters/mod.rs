@@ -110,7 +110,11 @@ pub(super) fn program_text(reader: &mut Reader, cmd: &Invocation, text: &Value) 
     }
     let source = Source::new(text, !matches!(cmd.program, "node" | "deno" | "bun" | "lua"));
     let (mut starts_programs, mut evaluates, mut redirects) = (false, None, false);
+    let has_subprocess = text.contains("subprocess");
     for (name, end) in source.names() {
+        if !reader.spend(0) {
+            return;
+        }
         let owner = source.code[..end - name.len()].trim_end_matches(['.', ':']);
         match name {
             "rmtree"
@@ -152,10 +156,11 @@ pub(super) fn program_text(reader: &mut Reader, cmd: &Invocation, text: &Value) 
                     || ["subprocess", "sp", "os", "shell "]
                         .iter()
                         .any(|module| owner.ends_with(module))
-                    || text.contains("subprocess")
+                    || has_subprocess
                     || cmd.program == "julia" =>
             {
                 starts_programs = true;
+                reader.spend(1024);
                 shell_out(reader, &source, end);
             }
             "dup2" | "reopen" => redirects = true,

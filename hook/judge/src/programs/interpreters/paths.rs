@@ -19,7 +19,8 @@ pub(super) fn names_home(expression: &str) -> bool {
 }
 
 /// The path that an expression builds.
-pub(super) fn path(reader: &Reader, source: &Source, span: Range<usize>) -> Value {
+pub(super) fn path(reader: &mut Reader, source: &Source, span: Range<usize>) -> Value {
+    reader.spend(512);
     let span = source.followed(span);
     let code = &source.code[span.clone()];
     let text = source.text.get(span.clone()).unwrap_or_default();

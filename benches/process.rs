@@ -3,7 +3,7 @@
 //! Whatever is compared takes turns within one run, so that a busy machine slows all alike.
 //! shellfirm is measured too if it is on the PATH. `BALK_BENCH_BINARY` names another balk.
 
-#[path = "../support/mod.rs"]
+#[path = "../tests/support/mod.rs"]
 mod support;
 
 use std::fs::{self, File};
