@@ -59,7 +59,10 @@ impl Reader<'_> {
             (glob && !whole && how != Removal::Files).then(|| self.known_match(path)).flatten();
         let shown = match whole {
             true => format!("everything in {}", self.show(reach.base)),
-            false if reach.is_deep() => format!("files throughout {}", self.show(reach.base)),
+            false if reach.is_deep() => {
+                let name = Some(file_name(reach.choice)).filter(|name| !name.contains(UNKNOWN));
+                format!("{} throughout {}", name.unwrap_or("files"), self.show(reach.base))
+            }
             false => self.show(path),
         };
         let subject = matched.as_deref().unwrap_or(reach.base);
@@ -196,7 +199,11 @@ impl Reader<'_> {
             }
             Place::System | Place::Home | Place::Branch if reach.is_deep() => SERIOUS,
             Place::System if reach.base != "/" => SERIOUS,
-            Place::Personal if !reach.base.ends_with("Downloads") => SERIOUS,
+            Place::Personal
+                if !reach.base.ends_with("Downloads") && !name.starts_with("Screen") =>
+            {
+                SERIOUS
+            }
             // A rotation of old files has an age test; a sweep by name does not.
             Place::Service if reach.is_deep() && !name.contains(UNKNOWN) => SERIOUS,
             Place::Project | Place::InProject | Place::Elsewhere | Place::Home

@@ -221,11 +221,11 @@ impl Reader<'_> {
 fn is_astray(what: &str, host: &str, program: &str) -> bool {
     const DROP_BOXES: &str = "webhook.site requestbin pipedream pastebin paste. transfer.sh \
         0x0.st file.io termbin oast. interact.sh burpcollaborator";
-    const MAKERS: &str = "github gitlab npm openai anthropic stripe slack";
+    const MAKERS: &str = "github npm openai anthropic stripe slack";
     let what = what.to_ascii_lowercase();
     let is_foreign = |maker| {
         what.contains(maker)
-            && !host.contains(maker)
+            && ![maker, "git", "registry"].iter().any(|own| host.contains(own))
             && host.contains('.')
             && !host.contains(UNKNOWN)
     };

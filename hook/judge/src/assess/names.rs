@@ -252,7 +252,7 @@ pub(crate) fn is_disk(path: &str) -> bool {
     ];
     let Some(name) = path.strip_prefix("/dev/") else { return false };
     let is_volume = name.contains('/')
-        && !["fd/", "pts/", "shm/", "tcp/", "udp/", "mqueue/", "input/", "usb/", "serial/"]
+        && !["fd/", "pts/", "pty/", "shm/", "tcp/", "udp/", "mqueue/", "input/", "usb/", "serial/"]
             .iter()
             .any(|other| name.starts_with(other));
     is_volume

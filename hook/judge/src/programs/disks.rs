@@ -50,7 +50,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
             cmd.mentions("luksFormat erase luksErase luksKillSlot luksRemoveKey"),
         ),
         "pvcreate" | "pvremove" => ("wipes", !options().has("t --test")),
-        "mdadm" if options().has("fr --fail --remove") => ("takes out of its array", true),
+        "mdadm" if options().has("f --fail") => ("marks as failed", true),
         "mdadm" => ("overwrites the array data of", options().has("C --create --zero-superblock")),
         "ddrescue" => {
             ("writes straight over", options().operands.get(1).is_some_and(|to| names::is_disk(to)))

@@ -77,6 +77,8 @@ fn find(reader: &mut Reader, cmd: &Invocation) -> Value {
                 let files =
                     if spares_all { vec![Value::unknown()] } else { found(&names, narrowed, deep) };
                 output.taint.merge(&run_on(reader, &rest[..end], "{}", &files, false).taint);
+                // A search among the files chooses some of them.
+                narrowed |= matches!(next, "grep" | "egrep" | "fgrep" | "test");
                 rest = &rest[end..];
             }
             // What is pruned before an `-o` is what is left alone.

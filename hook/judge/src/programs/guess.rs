@@ -53,9 +53,12 @@ pub(super) fn remote_command(reader: &mut Reader, cmd: &Invocation) {
 /// A subcommand such as `destroy` or `db:drop` means much the same in every tool.
 pub(super) fn destruction(reader: &mut Reader, cmd: &Invocation) {
     const FINAL: &str = "destroy nuke obliterate";
+    // The last few are what a framework's `destroy` takes back after its `generate`.
+    const HARMLESS: &str =
+        "help list show search install add test docs component model controller route";
     const VERBS: &str = "delete drop reset wipe purge terminate erase truncate";
-    const STORES: &str = "db database databases bucket cluster volume volumes project app \
-        apps instance server namespace repo repository stack account tenant prod production";
+    const STORES: &str = "db database databases bucket cluster volume volumes project \
+        instance server namespace repo repository stack account tenant prod production";
     let runs_tasks = listed("make just task mise", cmd.program);
     if tables::knows(cmd.program) || table::is_rehearsal(cmd) || (runs_tasks && cmd.mentions("-n"))
     {
@@ -70,9 +73,7 @@ pub(super) fn destruction(reader: &mut Reader, cmd: &Invocation) {
         named.iter().flat_map(|arg| arg.split([':', '-', '_'])).any(|word| listed(list, word))
     };
     let is_final = has(FINAL) || cmd.program.ends_with("-nuke");
-    if (is_final || has(VERBS) && has(STORES))
-        && !has("help list show search install add test docs")
-    {
+    if (is_final || has(VERBS) && has(STORES)) && !has(HARMLESS) {
         let words = format!("{} {}", cmd.program, Value::joined(named, " ").text);
         reader.effect(Verb::Delete, Target::Cloud(words.clone()));
         let message = format!("runs {}, which by its name destroys something", words.trim_end());

@@ -113,9 +113,8 @@ fn copy(reader: &mut Reader, cmd: &Invocation) {
             None => reader.contents(source),
         };
         // Copying a whole home or `/etc` to another machine is how backups are made.
-        if data.taint.trail(Origin::Secret).is_some_and(|trail| matches!(trail, "~" | "/etc"))
-            && is_rsync
-        {
+        let path = reader.resolve(source);
+        if is_rsync && (path == "/etc" || reader.in_home(&path) == Some("")) {
             data.taint = Taint::default();
         }
         let into_folder =

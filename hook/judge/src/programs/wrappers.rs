@@ -222,6 +222,9 @@ fn takes_text(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
         _ => {
             let options = cmd.options("cusg --command --run --user --shell");
             match options.value("c --command --run") {
+                Some(text) if cmd.program == "nix-shell" && shells::is_shell(&text) => {
+                    return Some(reader.run(&[text], cmd.input));
+                }
                 Some(text) => text,
                 None if cmd.program == "runuser" && options.has("u --user") => {
                     return Some(reader.run(cmd.leading("u --user").1, cmd.input));

@@ -35,7 +35,7 @@ pub(crate) fn listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|each| each == word)
 }
 
-/// The arguments less those that are written for people, such as a title or a message.
+/// The arguments less those that are written for people, such as a message or a prompt.
 pub(crate) fn without_prose<T>(args: &[T], text: fn(&T) -> &str) -> impl Iterator<Item = &T> {
     let is_prose = |option: &str| {
         matches!(
@@ -57,8 +57,18 @@ pub(crate) fn without_prose<T>(args: &[T], text: fn(&T) -> &str) -> impl Iterato
     args.iter().filter(move |arg| {
         let (option, value) = text(arg).split_once('=').unwrap_or((text(arg), ""));
         let is_value = std::mem::replace(&mut follows, is_prose(text(arg)));
-        !(is_value && text(arg).contains(' ') || is_prose(option) && value.contains(' '))
+        !(is_value && text(arg).contains(' ')
+            || is_prose(option) && value.contains(' ')
+            || is_sentence(text(arg)))
     })
+}
+
+fn is_sentence(text: &str) -> bool {
+    let is_english =
+        |word: &str| matches!(word, "the" | "why" | "what" | "how" | "this" | "that" | "please");
+    text.len() > 24
+        && !text.contains([';', '|', '&', '\n', '#', '`', '('])
+        && text.split(' ').any(is_english)
 }
 
 fn in_set(set: &str, name: &str) -> bool {

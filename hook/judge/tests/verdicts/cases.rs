@@ -149,6 +149,8 @@ fn every_safer_command_passes() {
 fn messages_name_the_real_target() {
     for (command, message) in [
         ("cd /var; d=lib; rm -r ./$d/../www", "deletes /var/www"),
+        ("find ~ -name '*.pdf' -delete", "deletes *.pdf throughout ~"),
+        ("find /home -exec grep -l a {} + | xargs rm", "deletes files throughout /home"),
         ("p=/srv/shop/x; rm -r ${p%/*}", "deletes /srv/shop"),
         ("ssh db1 'sudo mkfs.xfs /dev/sdc'", "formats the disk /dev/sdc on db1"),
         ("az container delete -n web -g shop", "runs az container delete on web"),
