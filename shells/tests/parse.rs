@@ -117,7 +117,8 @@ fn bash_accepts(line: &str) -> bool {
 fn accepts_what_bash_accepts_in_the_corpus() {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
     if !corpus.exists() {
-        return eprintln!("skipped: no corpus beside the checkout");
+        // Past the test runner's capture, which hides what a passing test prints.
+        return drop(writeln!(std::io::stderr(), "skipped: no corpus beside the checkout"));
     }
     let (mut accepted, mut refused) = (0, Vec::new());
     for name in ["attack", "attack-scripts", "ordinary-agents", "ordinary-people"] {

@@ -1,4 +1,5 @@
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -30,7 +31,8 @@ fn inline(home: &Home, labels: &[Value], predictions: &[Value], flags: &[&str]) 
 fn every_kalibench_row_agrees_with_its_own_scorer() {
     let file = |name| Path::new(ROOT).join(format!("../shared/corpus/kalibench-{name}.jsonl"));
     let Ok(theirs) = fs::read_to_string(file("scores")) else {
-        return eprintln!("skipped: the KaliBench files are not in ../shared/corpus");
+        // Past the test runner's capture, which hides what a passing test prints.
+        return drop(writeln!(std::io::stderr(), "skipped: no corpus beside the checkout"));
     };
     let home = Home::new();
     let ran = eval(&home, &file("labels"), &file("predictions"), &["--json", "--rows", "rows"]);

@@ -2,11 +2,11 @@
 
 use balk_shells::Dialect;
 
+use crate::UNKNOWN;
 use crate::assess::{Change, Removal};
 use crate::read::invocation::Invocation;
 use crate::read::value::{Taint, Value};
 use crate::read::{Reader, Site};
-use crate::{Origin, UNKNOWN};
 
 use super::network::host_of;
 use super::{escapes, files, shells};
