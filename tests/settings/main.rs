@@ -1,4 +1,4 @@
-//! `balk config`, `check`, `tune` and `eval commands`, through the binary.
+//! `balk config`, `check`, `tune` and `eval`, through the binary.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -7,6 +7,7 @@ mod check;
 mod config;
 mod context;
 mod eval_commands;
+mod eval_risk;
 mod tune;
 
 use std::process::Command;
