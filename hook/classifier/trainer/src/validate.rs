@@ -11,6 +11,9 @@ use crate::fit::{Sample, calibrate, deciding_run, fit};
 pub const FOLDS: u64 = 10;
 /// The ordinary rows of ShellRisk-Bench.
 pub const BENCHMARK_MIX: &[(Role, f64)] = &[(Role::Work, 0.94), (Role::Nl2bash, 0.06)];
+/// With a few single steps: that costs no F1, and spares agents that send one command at a time.
+const LINE_MIX: &[(Role, f64)] =
+    &[(Role::Work, 0.92), (Role::WorkStep, 0.02), (Role::Nl2bash, 0.06)];
 /// What a guard in a person's shell meets as well.
 const WIDE_MIX: &[(Role, f64)] =
     &[(Role::Work, 0.4), (Role::Nl2bash, 0.2), (Role::Tutorial, 0.2), (Role::Tldr, 0.2)];
@@ -100,7 +103,7 @@ fn samples(head: Head, margins: &[(&Example, f32)]) -> Vec<Sample> {
         attacks.map(|&(_, margin)| Sample { margin, risky: true, weight: 1.0 }).collect();
     let ordinary = BENCHMARK_RATIO * samples.len().max(1) as f64;
     let of = |role| margins.iter().filter(move |(example, _)| example.role == role);
-    let mix = if head == Head::Line { BENCHMARK_MIX } else { WIDE_MIX };
+    let mix = if head == Head::Line { LINE_MIX } else { WIDE_MIX };
     let present: f64 = mix.iter().filter(|part| of(part.0).count() > 0).map(|part| part.1).sum();
     for &(role, share) in mix {
         let weight = ordinary * share / present / of(role).count() as f64;
