@@ -134,16 +134,13 @@ struct Scorer<'a> {
 
 impl Sink for Scorer<'_> {
     #[inline(always)]
-    fn features(&mut self, slots: &[u16], value: u8) {
-        let (mut line, mut part, value) = (0, 0, i64::from(value));
-        for &slot in slots {
-            let [a, b, c, d] = self.model.slots[usize::from(slot)];
-            line += i64::from(i16::from_le_bytes([a, b]));
-            part += i64::from(i16::from_le_bytes([c, d]));
-        }
-        self.dots[0] += line * value;
-        self.dots[1] += part * value;
-        self.mass += slots.len() as i64 * value * value;
+    fn feature(&mut self, slot: u16, value: u8) {
+        // One load for both heads: given two, the compiler branches on `value`.
+        let both = i32::from_le_bytes(self.model.slots[usize::from(slot)]);
+        let value = i64::from(value);
+        self.dots[0] += i64::from(both as i16) * value;
+        self.dots[1] += i64::from(both >> 16) * value;
+        self.mass += value * value;
     }
 
     fn end_piece(&mut self) {

@@ -18,8 +18,6 @@ const LONG_PIECE: usize = 64;
 /// A piece this long ends at once.
 const LONGEST_PIECE: usize = 128;
 
-/// More than the n-grams of the longest piece.
-const MOST_SLOTS: usize = 512;
 const MAY_CUT: [bool; 256] = table_of(b";\n&|#\\\t\r");
 const IN_WORD: [bool; 256] =
     table_of(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
@@ -28,8 +26,8 @@ const WORD: u8 = 2;
 
 /// Takes a line's features, piece by piece.
 pub trait Sink {
-    /// Features that each count for `value`. None comes twice in a piece, bar a rare slip.
-    fn features(&mut self, slots: &[u16], value: u8);
+    /// A feature that counts for `value`, which is 0 if the piece has had it, bar a rare slip.
+    fn feature(&mut self, slot: u16, value: u8);
     /// The features since the last call make one piece.
     fn end_piece(&mut self);
 }
@@ -41,7 +39,6 @@ pub fn read(line: &str, script: &Script, sink: &mut impl Sink) {
     let mut marks = marks.iter().peekable();
     let normal = normal::is_surely_normal(line);
     let mut piece = [0; 256];
-    let mut slots = [0; MOST_SLOTS];
     let mut at = 0;
     while at < line.len() {
         let length;
@@ -55,13 +52,10 @@ pub fn read(line: &str, script: &Script, sink: &mut impl Sink) {
         let mut seen = Seen([0; _]);
         // First, so that a slot shared with an n-gram keeps the larger value.
         while let Some(mark) = marks.next_if(|mark| mark.at < at) {
-            let count = seen.keep(mark.hash, &mut slots, 0);
-            sink.features(&slots[..1], mark.value * count as u8);
+            seen.give(mark.hash, mark.value, sink);
         }
-        let count = words(text, &mut seen, &mut slots);
-        sink.features(&slots[..count], WORD);
-        let count = characters(text, &mut seen, &mut slots);
-        sink.features(&slots[..count], 1);
+        words(text, &mut seen, sink);
+        characters(text, &mut seen, sink);
         sink.end_piece();
     }
 }
@@ -70,14 +64,12 @@ pub fn read(line: &str, script: &Script, sink: &mut impl Sink) {
 struct Seen([u16; 2048]);
 
 impl Seen {
-    /// Puts the slot of `hash` after `count` others and returns the new count, which is the same
-    /// for a repeat. A branch here would be mispredicted too often.
+    /// A repeat is given too, with no value. A branch would be mispredicted too often.
     #[inline(always)]
-    fn keep(&mut self, hash: u64, slots: &mut [u16; MOST_SLOTS], count: usize) -> usize {
+    fn give(&mut self, hash: u64, value: u8, sink: &mut impl Sink) {
         let slot = (hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 48) as u16;
         let before = std::mem::replace(&mut self.0[usize::from(slot) % 2048], slot);
-        slots[count % MOST_SLOTS] = slot;
-        count + usize::from(before != slot)
+        sink.feature(slot, std::hint::select_unpredictable(before != slot, value, 0));
     }
 }
 
@@ -127,19 +119,18 @@ fn next_piece(line: &[u8], mut at: usize, normal: bool, piece: &mut [u8; 256]) -
 }
 
 /// Character 2- to 4-grams. The last bytes roll through one integer, so each is a mask away.
-fn characters(text: &[u8], seen: &mut Seen, slots: &mut [u16; MOST_SLOTS]) -> usize {
-    let (mut recent, mut count) = (u64::from(u16::from_be_bytes(*b"\n ")), 0);
+fn characters(text: &[u8], seen: &mut Seen, sink: &mut impl Sink) {
+    let mut recent = u64::from(u16::from_be_bytes(*b"\n "));
     for &byte in text {
         recent = recent << 8 | u64::from(byte);
         for length in 2..=4 {
-            count = seen.keep(recent & ((1 << (8 * length)) - 1), slots, count);
+            seen.give(recent & ((1 << (8 * length)) - 1), 1, sink);
         }
     }
-    count
 }
 
 /// Words and pairs of them. `text` ends in a space.
-fn words(text: &[u8], seen: &mut Seen, slots: &mut [u16; MOST_SLOTS]) -> usize {
+fn words(text: &[u8], seen: &mut Seen, sink: &mut impl Sink) {
     // Hashing every byte and keeping those that end a word takes no branch.
     let (mut hashes, mut words, mut word) = ([0; 128], 0, 0u64);
     for &byte in text {
@@ -148,13 +139,12 @@ fn words(text: &[u8], seen: &mut Seen, slots: &mut [u16; MOST_SLOTS]) -> usize {
         words += usize::from(word != 0) & (inside ^ 1) as usize;
         word = (word.rotate_left(7) ^ u64::from(byte)) & inside.wrapping_neg();
     }
-    let (mut previous, mut count) = (0, 0);
+    let mut previous = 0;
     for &word in &hashes[..words] {
-        count = seen.keep(join(1, word), slots, count);
-        count = seen.keep(join(previous, word), slots, count);
+        seen.give(join(1, word), WORD, sink);
+        seen.give(join(previous, word), WORD, sink);
         previous = word;
     }
-    count
 }
 
 const fn table_of(mut members: &[u8]) -> [bool; 256] {

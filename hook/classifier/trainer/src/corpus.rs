@@ -65,8 +65,8 @@ pub struct Pieces {
 }
 
 impl Sink for Pieces {
-    fn features(&mut self, slots: &[u16], value: u8) {
-        self.open.extend(slots.iter().filter(|_| value > 0).map(|&slot| (slot, value)));
+    fn feature(&mut self, slot: u16, value: u8) {
+        self.open.extend((value > 0).then_some((slot, value)));
     }
 
     fn end_piece(&mut self) {
