@@ -49,7 +49,7 @@ fn main() -> io::Result<()> {
     fs::write(&script, NO_UNWINDING)?;
     let script = format!("-T{}", script.display());
     // Each makes the binary smaller, and not every linker or C library has it.
-    let savings = ["-Wl,-z,pack-relative-relocs", "-Wl,--icf=all", &script];
+    let savings = ["-Wl,-z,pack-relative-relocs", "-Wl,--icf=all", "-Wl,-O2", &script];
     for saving in savings.into_iter().filter(|_| setting("PROFILE") == "release") {
         flags.push(saving);
         if !links_and_runs(&folder, &flags) {

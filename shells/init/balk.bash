@@ -33,7 +33,7 @@ _balk_describe() {
       _balk_field alias "$_balk_word" "$_balk_body"
       _balk_describe "$_balk_body"
     fi
-    if declare -F -- "$_balk_word" >/dev/null && ((_balk_functions++ < 8)); then
+    if declare -F -- "$_balk_word" && ((_balk_functions++ < 8)); then
       _balk_body=$(\declare -f -- "$_balk_word")
       ((${#_balk_body} < 8192)) || continue
       _balk_field function "$_balk_word" "$_balk_body"
@@ -51,7 +51,7 @@ _balk_exec() {
   local -A _balk_seen
   local _balk_functions=0 _balk_request
   _balk_request=$'balk 1\n'"session $_balk_session"$'\n'"memo ${_balk_reply%% *}"$'\n'"stage $1"$'\n'
-  _balk_describe "$2"
+  _balk_describe "$2" >/dev/null
   # A here-string needs a temporary file, which a full disk does not give.
   { exec "$_balk_bin" hook bash 2>&9 9>&-; } <<<"$_balk_request"$'\n'"$2"
   printf '%s\n' "$_balk_request"$'\n'"$2" | "$_balk_bin" hook bash 2>&9
