@@ -64,7 +64,7 @@ impl Baseline {
 fn lines() -> (Vec<String>, &'static str) {
     let Ok(file) = File::open(CORPUS) else {
         let lines = BUNDLED.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-        return (lines.map(Into::into).collect(), "bundled everyday lines (no ../shared/corpus)");
+        return (lines.map(Into::into).collect(), "bundled everyday lines (no corpus)");
     };
     let mut lines = Vec::new();
     balk_eval::risk::read(BufReader::new(file), |_, row| lines.push(row.command)).expect(CORPUS);

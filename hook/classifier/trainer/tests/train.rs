@@ -1,6 +1,7 @@
 //! The trainer, through its binary.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output};
 
@@ -63,7 +64,8 @@ fn a_scrap_of_a_corpus_or_a_bad_row_leaves_the_weights_alone() {
 fn the_shipped_weights_are_what_the_trainer_gives() {
     let corpus = Path::new(ROOT).join("../../../../shared/corpus");
     if !corpus.is_dir() {
-        return eprintln!("skipped: there is no ../shared/corpus");
+        // Past the test runner's capture, which hides what a passing test prints.
+        return drop(writeln!(std::io::stderr(), "skipped: no corpus beside the checkout"));
     }
     let shipped = fs::read(Path::new(ROOT).join("../model.bin")).unwrap();
     assert!(train(&corpus) == shipped, "model.bin is stale; train it again");

@@ -49,6 +49,13 @@ impl Reader<'_> {
         }
     }
 
+    /// The name under which a process substitution hands on its output.
+    pub fn as_file(&mut self, contents: Value) -> Value {
+        let path = format!("/dev/fd/{}", 63 + self.written.len());
+        self.store(&path, contents);
+        Value::of(path)
+    }
+
     pub(super) fn record_write(&mut self, path: &str, change: Change, contents: &Value) {
         let mut whole = Value::default();
         match change {

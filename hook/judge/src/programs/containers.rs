@@ -5,7 +5,7 @@ use crate::read::value::Value;
 use crate::read::{Reader, Site, file_name};
 use crate::{risk, rules};
 
-use super::{is_shell, table, transfers};
+use super::{is_shell, table, tables, transfers};
 
 const VALUED: &str = "euwvplhmHcfn --env --env-file --user --workdir --volume --mount \
     --publish --name --network --net --entrypoint --platform --label --hostname --restart \
@@ -47,7 +47,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
                 cmd.input,
             )
         }
-        ("docker", "run") if !is_compose => start(reader, cmd, &options, rest.get(1..)?),
+        ("docker", "run") if !is_compose => start(reader, cmd, &options, rest.split_first()?),
         (_, "exec" | "run") => {
             let (name, rest) = rest.split_first()?;
             let command = rest
@@ -77,7 +77,12 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
     Some(if output.taint.trail(crate::Origin::Shell).is_some() { Value::default() } else { output })
 }
 
-fn start(reader: &mut Reader, cmd: &Invocation, options: &Options, command: &[Value]) -> Value {
+fn start(
+    reader: &mut Reader,
+    cmd: &Invocation,
+    options: &Options,
+    (image, command): (&Value, &[Value]),
+) -> Value {
     let mut mounts = Vec::new();
     for mount in options.values("v --volume --mount") {
         let field = |keys: [&str; 3]| {
@@ -107,8 +112,14 @@ fn start(reader: &mut Reader, cmd: &Invocation, options: &Options, command: &[Va
             "enters this machine as root through a container",
         );
     }
+    // A tool's own image starts that tool, unless the command names it.
+    let tool =
+        file_name(image).split([':', '@']).next().unwrap_or_default().trim_end_matches("-cli");
+    let tool = (tables::knows(tool)
+        && command.first().is_some_and(|first| first.text != tool && !is_shell(file_name(first))))
+    .then(|| Value::of(tool));
     let argv: Vec<Value> =
-        options.value("--entrypoint").into_iter().chain(command.iter().cloned()).collect();
+        options.value("--entrypoint").or(tool).into_iter().chain(command.iter().cloned()).collect();
     let folder = options.value("w --workdir").map_or("/app/work".into(), |folder| folder.text);
     reader.at_site(Site::Fresh(mounts), &folder, |reader| reader.run(&argv, cmd.input))
 }

@@ -24,6 +24,7 @@ pub(super) fn read(reader: &mut Reader, cmd: &Invocation) -> Option<Value> {
             decoded(cmd.input.clone(), "tr", None)
         }
         "tr" | "string" => narrowed(cmd.input.clone()),
+        "psub" => reader.as_file(cmd.input.clone()),
         "tee" | "sponge" => {
             let options = cmd.options("");
             let change = if options.has("a --append") { Change::Append } else { Change::Replace };

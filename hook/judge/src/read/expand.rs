@@ -156,9 +156,7 @@ impl Reader<'_> {
             }
             Part::Process(body) => {
                 let output = self.substitute(body, input);
-                let path = format!("/dev/fd/{}", 63 + self.written.len());
-                self.store(&path, output);
-                vec![Value::of(path)]
+                vec![self.as_file(output)]
             }
             Part::Opaque(inner) => {
                 let taint = self.expand_whole(inner, input).taint;

@@ -57,6 +57,10 @@ impl Reader<'_> {
         let input = plumbing.input.as_ref().unwrap_or(piped);
         let first_call = self.calls.len();
         let output = match &command.kind {
+            // `$(<file)` is the file's text.
+            Kind::Simple { assignments, words } if assignments.is_empty() && words.is_empty() => {
+                plumbing.input.clone().unwrap_or_default()
+            }
             Kind::Simple { assignments, words } => self.simple(assignments, words, input),
             kind => self.compound(kind, input),
         };
