@@ -92,7 +92,8 @@ pub(super) fn check_arguments(reader: &mut Reader, cmd: &Invocation) {
         getfacl getcap lsattr namei sha1sum cksum srun salloc vagrant lxc incus multipass \
         distrobox toolbox machinectl schroot arch-chroot proot adb heroku fly flyctl aws \
         gcloud az virtctl crictl ctr singularity apptainer bwrap flatpak nix nix-shell brew gh \
-        glab claude codex gemini";
+        glab claude codex gemini \
+        alacritty kitty wezterm gnome-terminal konsole asciinema";
     let queries = cmd.program.starts_with("rpm")
         && cmd.args.iter().any(|arg| arg.starts_with("--eval") || arg.starts_with("--pipe"));
     if listed(TAKES_SHELLS, cmd.program) && !queries {
