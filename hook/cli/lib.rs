@@ -1,0 +1,105 @@
+//! balk's command line: arguments, prompts and protocols. Decisions are made in the libraries.
+
+mod agent;
+mod allow;
+mod check;
+mod config;
+mod eval_commands;
+mod eval_risk;
+mod failure;
+mod guard;
+mod help;
+mod log;
+mod prompt;
+mod run;
+mod setup;
+mod shell;
+mod table;
+mod tune;
+mod undo;
+
+use std::process::ExitCode;
+
+use balk_shells::{Dialect, text};
+use lexopt::{Arg, Parser, ValueExt};
+
+use failure::{Failure, Outcome};
+
+/// Runs balk with this process's arguments.
+pub fn main() -> ExitCode {
+    ExitCode::from(match dispatch(&mut Parser::from_env()) {
+        Ok(code) => code,
+        Err(Failure::ClosedPipe) => 1,
+        Err(Failure::Usage(message)) => {
+            complain(&message);
+            eprintln!("Try `balk --help`.");
+            2
+        }
+        Err(Failure::Failed(message)) => {
+            complain(&message);
+            1
+        }
+    })
+}
+
+fn complain(message: &str) {
+    let lines: Vec<String> = message.lines().map(text::visible).collect();
+    eprintln!("balk: {}", lines.join("\n      "));
+}
+
+fn dispatch(args: &mut Parser) -> Outcome {
+    let name = match args.next()? {
+        Some(Arg::Value(name)) => name.string()?,
+        Some(Arg::Long("version") | Arg::Short('V')) => return help::version(),
+        Some(Arg::Long("help") | Arg::Short('h')) | None => return help::print(""),
+        Some(other) => return Err(other.unexpected().into()),
+    };
+    if asks_for_help(args) {
+        return help::print(&name);
+    }
+    match name.as_str() {
+        "hook" => {
+            let target = word(args, "hook needs a shell or an agent, such as bash or claude")?;
+            match Dialect::from_name(&target) {
+                Some(dialect) => shell::hook(dialect, args),
+                None => agent::hook(&target, args),
+            }
+        }
+        "check" => check::main(args),
+        "init" => setup::init(args),
+        "install" => setup::install(args),
+        "uninstall" => setup::uninstall(args),
+        "doctor" => setup::doctor(args),
+        "allow" => allow::main(args),
+        "config" => config::main(args),
+        "rules" => config::rules(args),
+        "tune" => tune::main(args),
+        "log" => log::main(args),
+        "undo" => undo::main(args),
+        "run" => run::main(args),
+        "freeze" => agent::freeze(args),
+        "resume" => agent::resume(args),
+        "summary" => agent::summary(args),
+        "eval" => match word(args, "eval needs `risk` or `commands`")?.as_str() {
+            "risk" => eval_risk::main(args),
+            "commands" => eval_commands::main(args),
+            other => Err(Failure::Usage(format!("eval takes `risk` or `commands`, not `{other}`"))),
+        },
+        "completions" => help::completions(args),
+        "help" => help::main(args),
+        other => Err(help::unknown_command(other)),
+    }
+}
+
+/// Looks only at the first two words, since a later `--help` may belong to a judged command.
+fn asks_for_help(args: &mut Parser) -> bool {
+    args.try_raw_args().is_some_and(|rest| match rest.as_slice() {
+        [flag, ..] if flag == "--help" || flag == "-h" => true,
+        [topic, flag] => flag == "--help" && (topic == "risk" || topic == "commands"),
+        _ => false,
+    })
+}
+
+fn word(args: &mut Parser, missing: &str) -> Result<String, Failure> {
+    Ok(args.value().map_err(|_| Failure::Usage(missing.into()))?.string()?)
+}
