@@ -264,13 +264,13 @@ fn unclear(what: &str) -> Reason {
 
 /// The subcommand, if these arguments to balk would loosen it or change what it has stored.
 fn mutating(words: &[&str]) -> Option<String> {
-    let has = |flags: &[&str]| words.iter().any(|word| flags.contains(word));
     let only_looks = matches!(words, [_, "--help" | "-h", ..] | [_, "--list"])
         || matches!(words, [_, "--list", "--json"] | ["install" | "uninstall", .., "--dry-run"]);
     let length = match words {
         _ if only_looks => return None,
         ["allow" | "resume" | "install" | "uninstall" | "undo", ..] => 1,
-        ["tune", ..] if has(&["--save", "--yes"]) => 1,
+        // On a terminal, which an agent may have, it offers to save a profile.
+        ["tune", ..] if !words.contains(&"--json") => 1,
         ["config", "get" | "path" | "check" | "--json" | "--help" | "-h", ..] => return None,
         ["config", _, ..] => 2,
         [first, ..] if first.contains(UNKNOWN) => 1,

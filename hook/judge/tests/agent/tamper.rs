@@ -14,6 +14,7 @@ fn an_agent_cannot_override_or_switch_off_the_guard() {
         balk allow k3x9pq
         /usr/local/bin/balk allow --always
         echo y | env A=1 balk resume
+        balk tune
         sudo balk uninstall claude
         bash -c 'balk config set mode observe'
         balk config trust
@@ -72,6 +73,7 @@ fn looking_and_ordinary_work_are_not_tampering() {
         balk config
         balk config get mode
         balk log --verify
+        balk tune --json
         balk install claude --dry-run
         cat ~/.config/balk/config.toml .balk.toml
         cp ~/.config/balk/config.toml /tmp/copy

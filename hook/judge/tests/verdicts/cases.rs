@@ -175,3 +175,22 @@ fn the_docs_list_every_rule_and_only_real_ways_past() {
         examples.into_iter().filter(|it| Line::of(it).judged().verdict != Allow).map(String::from),
     );
 }
+
+#[test]
+fn root_and_ssh_raise_the_risk() {
+    struct Login(bool, bool);
+    impl balk_judge::World for Login {
+        fn is_root(&self) -> bool {
+            self.0
+        }
+        fn over_ssh(&self) -> bool {
+            self.1
+        }
+    }
+    let request = Request { command: "reboot", ..Request::default() };
+    let logins = [Login(false, false), Login(true, false), Login(true, true)];
+    assert_eq!(
+        logins.map(|login| judge(&request, &Policy::default(), &login).risk),
+        [0.6, 0.64, 0.68]
+    );
+}
