@@ -71,8 +71,11 @@ _balk_check() {
 }
 
 _balk_bind() { bind -m emacs "$@"; bind -m vi-insert "$@"; bind -m vi-command "$@"; }
-# Only in the keymap in use, since this runs twice for each Enter.
-_balk_then() { bind '"\C-x\C-_B0\a": '"$1"; }
+# This runs twice for each Enter, so it binds only the keymap in use where that is known to work.
+_balk_then() {
+  set -- '"\C-x\C-_B0\a": '"$1"
+  if [[ -o emacs && $BASH_VERSION == 5.[2-9]* ]]; then bind "$1"; else _balk_bind "$1"; fi
+}
 
 # $1 is the readline function that submits the line. The last argument keeps $_.
 _balk_gate() {
@@ -176,6 +179,7 @@ _balk_load() {
   _balk_bind -x '"\C-x\C-_B1\a": _balk_gate accept-line "$_" 9>&2 2>/dev/null'
   _balk_bind '"\C-m": "\C-x\C-_B1\a\C-x\C-_B0\a"'
   _balk_bind '"\C-j": "\C-x\C-_B1\a\C-x\C-_B0\a"'
+  _balk_bind '"\C-x\C-_B0\a": ""'
   bind -m emacs -x '"\C-x\C-_B2\a": _balk_gate operate-and-get-next "$_" 9>&2 2>/dev/null'
   bind -m emacs '"\C-o": "\C-x\C-_B2\a\C-x\C-_B0\a"'
   bind -m emacs -x '"\C-x\C-e": _balk_edit'

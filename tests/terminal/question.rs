@@ -56,8 +56,7 @@ fn typing_ahead_and_pasting_do_not_answer(user: User) {
     if user.kind == crate::Kind::Nu {
         // Nushell had read the line already, and now runs it as a command.
         shell.terminal.wait_for("ready> y\nready>");
-        shell.keys_until("", "ready>");
-        shell.run("");
+        shell = crate::Shell::on(shell.terminal);
     }
     user.assert_guarded(&mut shell, &[]);
 }
