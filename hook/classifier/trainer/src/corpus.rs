@@ -111,6 +111,8 @@ impl Example {
             Role::AttackScript | Role::Unseen | Role::Padded => [0.0, 0.0],
             Role::AttackStep => [0.5, 0.0],
             Role::Renamed if self.is_harmless_alone() => [0.0, 0.0],
+            // Few rows give a shell to the network, and they are the gravest.
+            Role::Renamed if self.spawns_shell() && self.row.kind != "shell" => [0.0, 1.5],
             Role::Renamed if self.spawns_shell() => [0.0, 0.5],
             Role::Renamed => [0.0, 0.05],
             Role::Work => [1.4, 1.0],
