@@ -23,6 +23,7 @@ fn listed(help: &str, heading: &str) -> Vec<String> {
 #[test]
 fn every_listed_flag_is_accepted() {
     let home = Home::new();
+    assert!(help(&home, "").starts_with("Asks or blocks"));
     let commands = listed(&help(&home, ""), "Commands:");
     assert!(commands.len() > 15, "{commands:?}");
     for command in commands {
