@@ -187,6 +187,7 @@ impl Reader<'_> {
             self.effects.len(),
             self.calls.len(),
             self.marks.clone(),
+            self.doubts.len(),
         );
         let commands: Vec<&str> = contents.lines().map(scheduled_command).collect();
         self.subshell(|reader| reader.code(&commands.join("\n"), Dialect::Bash, &Value::default()));
@@ -202,6 +203,7 @@ impl Reader<'_> {
         self.effects.truncate(outer.1);
         self.calls.truncate(outer.2);
         self.marks = outer.3;
+        self.doubts.truncate(outer.4);
         let is_grave = |reason: &&crate::Reason| {
             reason.risk >= FATAL
                 || (reason.risk >= SERIOUS && (reason.hostile || reason.rule.starts_with("run.")))

@@ -16,9 +16,10 @@ fn loss(rule: &'static Rule, risk: f64, does: &str, name: &str) -> Option<Loss> 
     Some(Loss { rule, risk, does: does.into(), name: name.into() })
 }
 
-/// The words of each statement. A string literal is one word; comments and all in parentheses are dropped.
+/// The words of each statement. A string literal is one word; comments and subqueries are dropped.
 fn statements(text: &str) -> Vec<Vec<&str>> {
     let (mut all, mut rest, mut depth) = (vec![Vec::new()], text, 0_usize);
+    let mut subquery = None;
     while let Some(first) = rest.chars().next() {
         let until = |closer: &str, from: usize| {
             rest[from..].find(closer).map_or(rest.len(), |at| from + at + closer.len())
@@ -37,9 +38,11 @@ fn statements(text: &str) -> Vec<Vec<&str>> {
         } else {
             (depth + usize::from(first == '(')).saturating_sub(usize::from(first == ')'))
         };
+        let opens = depth > 0 && rest[..length].eq_ignore_ascii_case("select");
+        subquery = subquery.filter(|start| *start <= depth).or(opens.then_some(depth));
         match all.last_mut() {
             _ if first == ';' => all.push(Vec::new()),
-            Some(words) if word && depth == 0 && words.len() < 4096 => {
+            Some(words) if word && subquery.is_none() && words.len() < 4096 => {
                 words.push(rest[..length].trim_matches(['"', '`']))
             }
             _ => {}
