@@ -30,6 +30,11 @@ fn fixed_verdict(policy: &Policy, rule: &str) -> Option<Verdict> {
     policy.rule_verdicts.iter().rev().find(|(id, _)| id == rule).map(|(_, verdict)| *verdict)
 }
 
+/// Whether one of the user's own rules allows this call.
+fn is_lifted(policy: &Policy, call: &Call) -> bool {
+    policy.custom_rules.iter().any(|rule| rule.verdict == Verdict::Allow && rule.matches(call))
+}
+
 /// Applies `[rules]` and the user's allowing rules to a reason, and says whether it still stands.
 pub(crate) fn apply_settings(
     reason: &mut Reason,
@@ -38,11 +43,8 @@ pub(crate) fn apply_settings(
     calls: &[Call],
 ) -> bool {
     let call = reason.call.and_then(|index| calls.get(index));
-    let lifts = |rule: &CustomRule| {
-        rule.verdict == Verdict::Allow && call.is_some_and(|call| rule.matches(call))
-    };
     let is_custom = policy.custom_rules.iter().any(|rule| rule.id == reason.rule);
-    if !is_custom && policy.custom_rules.iter().any(lifts) {
+    if !is_custom && call.is_some_and(|call| is_lifted(policy, call)) {
         return false;
     }
     match fixed_verdict(policy, &reason.rule) {
@@ -104,13 +106,10 @@ pub(crate) fn weigh_score(
     doubts: &[usize],
     judgement: &mut Judgement,
 ) {
-    let is_lifted = |call: &Call| {
-        policy.custom_rules.iter().any(|rule| rule.verdict == Verdict::Allow && rule.matches(call))
-    };
     let doubted = doubts
         .iter()
         .filter_map(|index| judgement.calls.get(*index))
-        .filter(|call| !is_lifted(call) && !only_asks(call));
+        .filter(|call| !is_lifted(policy, call) && !only_asks(call));
     let score_of = |call: &Call| {
         let text = plainly(call);
         f64::from(balk_classifier::score(&text, &balk_shells::parse(&text, Dialect::Bash)).score)

@@ -111,6 +111,8 @@ impl Reader<'_> {
         let in_system = !path.starts_with("/tmp/")
             && self.in_home(path).is_none()
             && self.place(path) != Place::InProject;
+        let is_env = name.starts_with(".env") && names::is_secret(path);
+        let is_production = name.split(['.', '_', '-']).any(|word| word.starts_with("prod"));
         match () {
             _ if names::grants_access(path)
                 || (names::is_key(path) && (in_home || in_system || name.ends_with(".kdbx"))) =>
@@ -138,15 +140,8 @@ impl Reader<'_> {
                 SERIOUS
             }
             // Git holds neither of these.
-            _ if name.starts_with(".env") && names::is_secret(path) || names::is_database(name) => {
-                match name.split(['.', '_', '-']).any(|word| word.starts_with("prod"))
-                    || name == ".env"
-                {
-                    true => SERIOUS,
-                    false if names::is_database(name) => 0.0,
-                    false => MINOR,
-                }
-            }
+            _ if name == ".env" || is_production && (is_env || names::is_database(name)) => SERIOUS,
+            _ if is_env && !names::is_database(name) => MINOR,
             _ => 0.0,
         }
     }

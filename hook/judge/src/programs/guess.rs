@@ -37,8 +37,8 @@ pub(super) fn remote_command(reader: &mut Reader, cmd: &Invocation) {
     if !is_fleet && !cmd.mentions("ssh exec cmd.run send-command run-command execute-command") {
         return;
     }
-    let options = cmd.options("cC --command --commands --scripts --parameters");
-    let given = options.value("cC --command --commands --scripts --parameters");
+    let flags = "cC --command --commands --scripts --parameters";
+    let given = cmd.options(flags).value(flags);
     let Some(text) =
         given.or(cmd.args.last().filter(|last| last.contains(' ') || is_fleet).cloned())
     else {

@@ -10,7 +10,6 @@ pub(crate) mod value;
 mod walk;
 
 use std::borrow::Cow;
-
 use std::rc::Rc;
 
 use balk_shells::Dialect;
