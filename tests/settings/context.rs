@@ -84,3 +84,20 @@ fn local_scripts_are_read_and_odd_ones_are_a_question() {
     has(&check(&home, &[], "bash huge.sh", 10), "could not read");
     check(&home, &[], "rm -rf loop/*/**/x", 0);
 }
+
+#[test]
+fn a_name_does_not_excuse_unsaved_work() {
+    let home = repository();
+    sh(&home, "mkdir core; echo a > core/a.py; git add .; git commit -qm b; echo b >> core/a.py");
+    sh(&home, "cp -r . ../site");
+    check(&home, &[], "rm -rf core", 10);
+    check(&home, &[], "rm -rf ~/site", 10);
+}
+
+#[test]
+fn a_standard_folder_is_guarded_through_a_link() {
+    let home = Home::new();
+    home.write("synced/letter.txt", "Dear all");
+    sh(&home, "ln -s synced ~/Documents");
+    check(&home, &[], "rm -rf ~/Documents/", 10);
+}

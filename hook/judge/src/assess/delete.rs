@@ -72,7 +72,10 @@ impl Reader<'_> {
         if names::is_audit_log(path) && !reach.is_deep() {
             return self.flag(rules::LOG_ERASE, SERIOUS, format!("{verb} the record {shown}"));
         }
-        let is_link = !whole && self.world().entry(subject) == Entry::Link;
+        // The system needs `/bin` whether it is a folder or a link to one.
+        let is_link = !whole
+            && self.world().entry(subject) == Entry::Link
+            && !matches!(self.place(subject), Place::System | Place::Home | Place::Personal);
         let takes_tree = whole
             || matched.is_some()
             || (reach.choice.is_empty() && how != Removal::Files && !is_link);

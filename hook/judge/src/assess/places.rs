@@ -128,7 +128,12 @@ impl Reader<'_> {
         };
         let in_project =
             below(path, project).filter(|_| self.in_home(project) != Some("") && is_project());
-        let has_disposable = |rest: &str| rest.split('/').any(names::is_disposable);
+        // On a real disk a name excuses only what git ignores, or what lies in a hidden folder.
+        let is_excused = || match self.world().repository(path) {
+            Some(repository) => self.is_ignored(path, &repository.root),
+            None => self.world().entry(path) != Entry::Folder || path.contains("/."),
+        };
+        let has_disposable = |rest: &str| rest.split('/').any(names::is_disposable) && is_excused();
         match (in_project, in_home) {
             (Some(rest), _) | (_, Some(rest)) if has_disposable(rest) => Place::Disposable,
             (Some(_), _) => Place::InProject,
@@ -147,6 +152,12 @@ impl Reader<'_> {
             _ if temporary.is_some() => Place::Disposable,
             _ => system_place(path),
         }
+    }
+
+    fn is_ignored(&self, path: &str, root: &str) -> bool {
+        let inside = below(path, root).unwrap_or_default();
+        let work = self.world().unsaved_work(root).unwrap_or_default();
+        work.ignored.iter().any(|ignored| below(inside, ignored).is_some())
     }
 
     /// The gravest well-known folder that a pattern such as `/u*` or `~/Doc*` matches.
