@@ -8,6 +8,7 @@
 pub mod history;
 pub mod init;
 mod parse;
+pub mod pattern;
 pub mod text;
 pub mod tree;
 

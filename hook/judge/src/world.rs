@@ -39,6 +39,15 @@ pub trait World {
     fn list(&self, _folder: &str) -> Option<Vec<String>> {
         None
     }
+    /// The names in a folder with what each is, up to a fixed count. `None` if it cannot be listed
+    /// in full.
+    fn children(&self, folder: &str) -> Option<Vec<(String, Entry)>> {
+        let with_entry = |name: String| {
+            let entry = self.entry(&format!("{}/{name}", folder.trim_end_matches('/')));
+            (name, entry)
+        };
+        Some(self.list(folder)?.into_iter().map(with_entry).collect())
+    }
     /// How much lies at and below a path, counted up to a fixed number of entries.
     fn survey(&self, _path: &str) -> Option<Survey> {
         None
@@ -53,6 +62,24 @@ pub trait World {
     }
     /// What the repository at `root` holds that exists nowhere else. `None` if git cannot say.
     fn unsaved_work(&self, _root: &str) -> Option<UnsavedWork> {
+        None
+    }
+    /// Those of [`UnsavedWork::changed`] whose whole change is in the index.
+    fn staged_only(&self, _root: &str) -> Vec<String> {
+        Vec::new()
+    }
+    /// Those of [`UnsavedWork::changed`] that are only deletions, in the work tree or the index,
+    /// so that HEAD still holds all that they held.
+    fn only_deleted(&self, _root: &str) -> Vec<String> {
+        Vec::new()
+    }
+    /// Whether another branch holds all that this local branch changed, as after a squash or a
+    /// rebase, though not its commits.
+    fn is_merged_by_content(&self, _root: &str, _branch: &str) -> bool {
+        false
+    }
+    /// The value of one of git's settings in a repository, such as `clean.requireforce`.
+    fn git_setting(&self, _root: &str, _key: &str) -> Option<String> {
         None
     }
     /// How many commits only this local branch holds. `None` if git cannot say.

@@ -1,0 +1,305 @@
+//! Checks a spec file and adds it to the rows. The build and users' own files share this.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
+
+use crate::rows::{
+    ConditionRow, EffectRow, FlagRow, NameRow, OperandRow, ProgramRow, Rows, SaferRow, Span, UseRow,
+};
+use crate::source::{Entry, File};
+use crate::terms::{Role, Syntax};
+
+const VERSION: u32 = 1;
+/// In a path, any number of words that are not verbs.
+const ANY_GROUPS: &str = "**";
+/// After a flag's spelling: its value is optional, and must be joined to it.
+const JOINED_ONLY: &str = "[=]";
+/// After an operand's role: any number of them.
+const REPEATS: &str = "...";
+
+/// What is wrong with a spec file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// From 1.
+    pub line: usize,
+    /// The cause, and the likely fix.
+    pub message: String,
+}
+
+/// A hit or a miss from a spec.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Example {
+    /// The line to judge.
+    pub command: String,
+    /// A fact in words, such as `deletes shop`.
+    pub fact: String,
+    /// Whether the line must have that fact, or must not.
+    pub holds: bool,
+    /// Where its entry starts in the file.
+    pub line: usize,
+}
+
+/// Adds a file's programs. After a fault the rows may hold a part of it.
+pub fn add(rows: &mut Rows, text: &str) -> Result<Vec<Example>, Fault> {
+    let text = text.trim_start_matches('\u{feff}');
+    let line_of = |span: Range<usize>| 1 + text[..span.start].matches('\n').count();
+    let file: File = toml::from_str(text).map_err(|error| Fault {
+        line: error.span().map_or(1, line_of),
+        message: error.message().replace('\n', "; "),
+    })?;
+    if let Some(version) = file.version.filter(|version| *version.get_ref() != VERSION) {
+        let message = format!("this balk reads only version {VERSION} of specs; upgrade");
+        return Err(Fault { line: line_of(version.span()), message });
+    }
+    let mut examples = Vec::new();
+    for spanned in &file.program {
+        let program = spanned.get_ref();
+        let first_use = rows.uses.len();
+        for entry in std::iter::once(spanned).chain(&program.uses) {
+            let line = line_of(entry.span());
+            let row = use_row(rows, entry.get_ref(), program);
+            let row = row.map_err(|message| Fault { line, message })?;
+            rows.uses.to_mut().push(row);
+            examples.extend(examples_of(entry.get_ref(), line));
+        }
+        let uses = span(first_use..rows.uses.len());
+        let line = line_of(spanned.span());
+        add_program(rows, program, uses).map_err(|message| Fault { line, message })?;
+    }
+    Ok(examples)
+}
+
+fn examples_of(entry: &Entry, line: usize) -> Vec<Example> {
+    let mut examples = Vec::new();
+    for (hit, fact) in &entry.hits {
+        let example = |command: &String, holds| Example {
+            command: command.clone(),
+            fact: fact.clone(),
+            holds,
+            line,
+        };
+        examples.push(example(hit, true));
+        examples.extend(entry.misses.iter().map(|miss| example(miss, false)));
+    }
+    examples
+}
+
+fn span(range: Range<usize>) -> Span {
+    Span(range.start as u32, range.len() as u32)
+}
+
+fn push<T: Clone>(column: &mut Cow<'static, [T]>, items: Vec<T>) -> Span {
+    let start = column.len();
+    column.to_mut().extend(items);
+    span(start..column.len())
+}
+
+fn push_text(rows: &mut Rows, text: &str) -> Span {
+    let start = rows.text.len();
+    rows.text.to_mut().push_str(text);
+    span(start..rows.text.len())
+}
+
+fn push_words<'w>(rows: &mut Rows, words: impl Iterator<Item = &'w str>) -> Span {
+    let spans = words.map(|word| push_text(rows, word)).collect();
+    push(&mut rows.lists, spans)
+}
+
+fn add_program(rows: &mut Rows, program: &Entry, uses: Span) -> Result<(), String> {
+    let first = program.names.first().ok_or("a program needs `names`")?;
+    if !program.path.is_empty() {
+        return Err("`path` belongs in a [[program.use]]".into());
+    }
+    for flag in &program.reroutes {
+        check_declared(flag, program)?;
+    }
+    let row = ProgramRow {
+        syntax: program.syntax.unwrap_or(Syntax::Gnu),
+        versioned: program.versioned,
+        from_npm: program.from_npm,
+        context: program.context,
+        verbs: push_words(rows, program.verbs.iter().map(String::as_str)),
+        variables: push_words(rows, program.variables.iter().map(String::as_str)),
+        reroutes: push_words(rows, program.reroutes.iter().map(String::as_str)),
+        uses,
+    };
+    let index = push(&mut rows.programs, vec![row]).0;
+    let twins = program.twins.iter().map(|twin| (twin, first));
+    for (name, canonical) in program.names.iter().map(|name| (name, name)).chain(twins) {
+        if name.is_empty() || name.contains(['/', ' ']) {
+            return Err(format!("`{name}` is not a program's name; leave out any folder"));
+        }
+        let Err(place) = rows.find_name(name) else {
+            return Err(format!("`{name}` has a spec already"));
+        };
+        let (name, canonical) = (push_text(rows, name), push_text(rows, canonical));
+        rows.names.to_mut().insert(place, NameRow { name, canonical, program: index });
+    }
+    Ok(())
+}
+
+fn use_row(rows: &mut Rows, entry: &Entry, program: &Entry) -> Result<UseRow, String> {
+    if !std::ptr::eq(entry, program) {
+        check_is_use(entry)?;
+    }
+    let operands = entry.operands.as_deref().map(operand_rows).transpose()?;
+    let effect = effect_row(entry)?;
+    let acts = effect.is_some() || operands.iter().flatten().any(|operand| operand.role.acts());
+    if (acts && entry.hits.is_empty()) || entry.hits.is_empty() != entry.misses.is_empty() {
+        return Err("this needs both `hits` and `misses`".into());
+    }
+    let except = entry.except.iter().map(|path| push_path(rows, path)).collect::<Result<_, _>>()?;
+    let mut with = Vec::new();
+    for choices in &entry.with {
+        with.push(push_conditions(rows, choices.split('|'), program)?);
+    }
+    let without = entry.without.iter().flat_map(|choices| choices.split('|'));
+    Ok(UseRow {
+        path: push_path(rows, &entry.path)?,
+        except: push(&mut rows.lists, except),
+        with: push(&mut rows.lists, with),
+        without: push_conditions(rows, without, program)?,
+        when_fed: entry.when_fed,
+        when_untold: entry.when_untold,
+        flags: push_flags(rows, entry)?,
+        operands: operands.map(|operands| push(&mut rows.operands, operands)),
+        handler: entry.handler,
+        complete: entry.complete,
+        harmless: entry.harmless,
+        prints: entry.prints,
+        input: entry.input,
+        runs: entry.runs,
+        shells: entry.shells,
+        network: entry.network,
+        effect,
+        says: push_text(rows, &entry.says),
+        safer: entry.safer.as_ref().map(|safer| SaferRow {
+            with: push_text(rows, &safer.with),
+            without: push_text(rows, &safer.without),
+            command: push_text(rows, &safer.command),
+        }),
+    })
+}
+
+fn check_is_use(entry: &Entry) -> Result<(), String> {
+    let program_keys = [
+        ("names", !entry.names.is_empty()),
+        ("twins", !entry.twins.is_empty()),
+        ("versioned", entry.versioned),
+        ("from_npm", entry.from_npm),
+        ("syntax", entry.syntax.is_some()),
+        ("verbs", !entry.verbs.is_empty()),
+        ("context", entry.context.is_some()),
+        ("variables", !entry.variables.is_empty()),
+        ("reroutes", !entry.reroutes.is_empty()),
+        ("use", !entry.uses.is_empty()),
+    ];
+    match program_keys.iter().find(|(_, is_given)| *is_given) {
+        Some((key, _)) => Err(format!("`{key}` belongs in the [[program]], not in a use")),
+        None => Ok(()),
+    }
+}
+
+fn effect_row(entry: &Entry) -> Result<Option<EffectRow>, String> {
+    let unfilled = entry.says.replace("{names}", "").replace("{command}", "");
+    if unfilled.contains('{') {
+        return Err("`says` may hold only {names} and {command}".into());
+    }
+    match (entry.verb, entry.target, entry.rule, entry.level) {
+        (None, None, None, None) => Ok(None),
+        (Some(verb), Some(target), Some(rule), Some(level)) if !entry.says.is_empty() => {
+            Ok(Some(EffectRow { verb, target, rule, level }))
+        }
+        _ => Err("an effect needs all of `verb`, `target`, `rule`, `level` and `says`".into()),
+    }
+}
+
+fn operand_rows(written: &[String]) -> Result<Vec<OperandRow>, String> {
+    let mut operands: Vec<OperandRow> = Vec::new();
+    for each in written {
+        let name = each.strip_suffix(REPEATS).unwrap_or(each);
+        let role = Role::deserialize(StrDeserializer::<Error>::new(name))
+            .map_err(|error| error.to_string())?;
+        let repeats = name.len() < each.len();
+        if !role.takes_value() || role == Role::Pair {
+            return Err(format!("`{name}` is a role of flags only"));
+        }
+        if operands.last().is_some_and(|last| last.role.takes_the_rest()) {
+            return Err("a command takes all the words that are left, so it comes last".into());
+        }
+        let is_open_ended = repeats || matches!(role, Role::Command | Role::ShellWords);
+        if is_open_ended && operands.iter().any(|earlier| earlier.repeats) {
+            return Err("only one operand may take any number of words".into());
+        }
+        operands.push(OperandRow { role, repeats });
+    }
+    Ok(operands)
+}
+
+fn push_path(rows: &mut Rows, path: &str) -> Result<Span, String> {
+    if path.split_whitespace().filter(|word| *word == ANY_GROUPS).count() > 1 {
+        return Err(format!("`{path}` may hold {ANY_GROUPS} only once"));
+    }
+    let mut words = Vec::new();
+    for word in path.split_whitespace() {
+        if word.starts_with('-') {
+            return Err(format!("`{word}` is a flag; put it in `with`, not in the path"));
+        }
+        words.push(push_words(rows, word.split('|').filter(|_| word != ANY_GROUPS)));
+    }
+    Ok(push(&mut rows.lists, words))
+}
+
+fn spellings(flag: &str) -> impl Iterator<Item = &str> {
+    flag.split_whitespace().map(|spelling| spelling.strip_suffix(JOINED_ONLY).unwrap_or(spelling))
+}
+
+fn check_declared(flag: &str, program: &Entry) -> Result<(), String> {
+    let entries = std::iter::once(program).chain(program.uses.iter().map(|each| each.get_ref()));
+    let mut declared = entries.flat_map(|entry| entry.flags.values().flatten());
+    if declared.any(|each| spellings(each).any(|spelling| spelling == flag)) {
+        return Ok(());
+    }
+    Err(format!("`{flag}` is not among this program's `flags`"))
+}
+
+fn push_conditions<'c>(
+    rows: &mut Rows,
+    conditions: impl Iterator<Item = &'c str>,
+    program: &Entry,
+) -> Result<Span, String> {
+    let mut found = Vec::new();
+    for condition in conditions {
+        let (flag, value) = condition.split_once('=').unwrap_or((condition, ""));
+        check_declared(flag, program)?;
+        found.push(ConditionRow { flag: push_text(rows, flag), value: push_text(rows, value) });
+    }
+    Ok(push(&mut rows.conditions, found))
+}
+
+fn push_flags(rows: &mut Rows, entry: &Entry) -> Result<Span, String> {
+    let mut found = Vec::new();
+    for (role, flags) in &entry.flags {
+        for flag in flags {
+            let all = push_words(rows, spellings(flag));
+            for (written, spelling) in flag.split_whitespace().zip(rows.list(all)) {
+                if !written.starts_with('-') || rows.text(*spelling).contains(['=', ',']) {
+                    return Err(format!("`{flag}` is not a flag's spellings, as in \"-f --force\""));
+                }
+                let joined_only = written.ends_with(JOINED_ONLY);
+                found.push(FlagRow { spelling: *spelling, spellings: all, role: *role, joined_only });
+            }
+        }
+    }
+    found.sort_by(|a, b| rows.bytes(a.spelling).cmp(rows.bytes(b.spelling)));
+    let same = |pair: &&[FlagRow]| rows.bytes(pair[0].spelling) == rows.bytes(pair[1].spelling);
+    if let Some(pair) = found.windows(2).find(same) {
+        return Err(format!("`{}` is listed twice", rows.text(pair[0].spelling)));
+    }
+    Ok(push(&mut rows.flags, found))
+}

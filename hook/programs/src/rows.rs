@@ -1,0 +1,148 @@
+//! The compiled form of specs. Rows refer to one another by position and hold no pointers.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::terms::{
+    Concern, Context, Handler, Input, Level, Network, Prints, Role, Runs, Shells, Syntax, Target,
+    Verb,
+};
+
+/// A start and a length within one of the table's columns.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Span(pub u32, pub u32);
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.0 as usize..(self.0 + self.1) as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.1 == 0
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Rows {
+    pub text: Cow<'static, str>,
+    /// Spans of `text`, or of this column for a list of lists.
+    pub lists: Cow<'static, [Span]>,
+    /// Sorted by name.
+    pub names: Cow<'static, [NameRow]>,
+    pub programs: Cow<'static, [ProgramRow]>,
+    pub uses: Cow<'static, [UseRow]>,
+    /// Sorted by spelling within each use.
+    pub flags: Cow<'static, [FlagRow]>,
+    pub operands: Cow<'static, [OperandRow]>,
+    pub conditions: Cow<'static, [ConditionRow]>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct NameRow {
+    pub name: Span,
+    /// The name that a twin stands for; otherwise the same again.
+    pub canonical: Span,
+    pub program: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ProgramRow {
+    pub syntax: Syntax,
+    pub versioned: bool,
+    pub from_npm: bool,
+    pub context: Option<Context>,
+    pub verbs: Span,
+    pub variables: Span,
+    pub reroutes: Span,
+    /// The first is the program itself.
+    pub uses: Span,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct UseRow {
+    /// A list of words, each a list of choices. An empty one stands for any group words.
+    pub path: Span,
+    /// A list of such paths.
+    pub except: Span,
+    /// Lists of conditions: one of each must hold.
+    pub with: Span,
+    /// Conditions, none of which may hold.
+    pub without: Span,
+    pub when_fed: bool,
+    pub when_untold: bool,
+    pub flags: Span,
+    pub operands: Option<Span>,
+    pub handler: Option<Handler>,
+    pub complete: bool,
+    pub harmless: bool,
+    pub prints: Option<Prints>,
+    pub input: Option<Input>,
+    pub runs: Option<Runs>,
+    pub shells: Option<Shells>,
+    pub network: Option<Network>,
+    pub effect: Option<EffectRow>,
+    pub says: Span,
+    pub safer: Option<SaferRow>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct EffectRow {
+    pub verb: Verb,
+    pub target: Target,
+    pub rule: Concern,
+    pub level: Level,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct SaferRow {
+    pub with: Span,
+    pub without: Span,
+    pub command: Span,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct FlagRow {
+    pub spelling: Span,
+    /// All the spellings of this flag.
+    pub spellings: Span,
+    pub role: Role,
+    /// Whether it takes a value only when one is joined to it.
+    pub joined_only: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct OperandRow {
+    pub role: Role,
+    pub repeats: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ConditionRow {
+    pub flag: Span,
+    /// A pattern for its value; empty for any.
+    pub value: Span,
+}
+
+impl Rows {
+    pub fn text(&self, span: Span) -> &str {
+        &self.text[span.range()]
+    }
+
+    /// For comparing, which needs no check of character boundaries.
+    pub fn bytes(&self, span: Span) -> &[u8] {
+        &self.text.as_bytes()[span.range()]
+    }
+
+    pub fn list(&self, span: Span) -> &[Span] {
+        &self.lists[span.range()]
+    }
+
+    pub fn words(&self, span: Span) -> impl Iterator<Item = &str> + Clone {
+        self.list(span).iter().map(|word| self.text(*word))
+    }
+
+    /// Where a name is, or where it would go.
+    pub fn find_name(&self, name: &str) -> Result<usize, usize> {
+        self.names.binary_search_by(|row| self.bytes(row.name).cmp(name.as_bytes()))
+    }
+}
