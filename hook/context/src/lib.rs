@@ -16,6 +16,7 @@ use std::net::IpAddr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs};
 
 use balk_judge::{Entry, Repository, ScriptFile, Survey, Tool, UnsavedWork, World, glob};
@@ -29,8 +30,9 @@ pub use read::read_file;
 const MAX_SCRIPT_BYTES: u64 = 1_000_000;
 /// The most folder entries that one judgement visits, however many paths the line names.
 const MAX_ENTRIES: usize = 200_000;
-/// The most programs, such as git, that one judgement starts.
-const MAX_PROCESSES: usize = 48;
+/// The most programs, such as git, that one judgement starts. A repository takes three or
+/// four, and a submodule as many again, so this covers all that a survey reports.
+const MAX_PROCESSES: usize = 256;
 
 /// The real machine, as one command would find it.
 #[derive(Default)]
@@ -42,7 +44,9 @@ pub struct Live {
     entries_seen: Cell<usize>,
     processes: Cell<usize>,
     surveys: Cache<Option<Survey>>,
-    unsaved: Cache<Option<UnsavedWork>>,
+    statuses: Cache<Option<Arc<git::Status>>>,
+    git_settings: Cache<Option<Arc<git::Settings>>>,
+    merged_branches: Cache<bool>,
     addresses: Cache<Option<Vec<IpAddr>>>,
     own_addresses: OnceCell<Vec<IpAddr>>,
 }
@@ -96,6 +100,10 @@ impl Live {
     /// A variable that is set to something.
     fn setting(&self, name: &str) -> Option<String> {
         self.variable(name).filter(|value| !value.is_empty())
+    }
+
+    fn status(&self, root: &str) -> Option<Arc<git::Status>> {
+        cached(&self.statuses, root, || git::status(self, &text::to_path(root)).map(Arc::new))
     }
 
     /// Counts one folder entry against the budget.
@@ -170,6 +178,20 @@ impl World for Live {
         Some(names)
     }
 
+    fn children(&self, folder: &str) -> Option<Vec<(String, Entry)>> {
+        let mut children = Vec::new();
+        for entry in fs::read_dir(text::to_path(folder)).ok()? {
+            // Part of a list would claim that the rest is not there to lose.
+            if children.len() == glob::MAX_MATCHES || !self.may_visit() {
+                return None;
+            }
+            let entry = entry.ok()?;
+            children.push((decode(entry.file_name()), listed_entry(&entry)));
+        }
+        children.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
+        Some(children)
+    }
+
     fn survey(&self, path: &str) -> Option<Survey> {
         cached(&self.surveys, path, || survey::survey(self, &text::to_path(path)))
     }
@@ -197,7 +219,25 @@ impl World for Live {
     }
 
     fn unsaved_work(&self, root: &str) -> Option<UnsavedWork> {
-        cached(&self.unsaved, root, || git::unsaved_work(self, &text::to_path(root)))
+        self.status(root).map(|status| status.work.clone())
+    }
+
+    fn staged_only(&self, root: &str) -> Vec<String> {
+        self.status(root).map(|status| status.staged_only.clone()).unwrap_or_default()
+    }
+
+    fn only_deleted(&self, root: &str) -> Vec<String> {
+        self.status(root).map(|status| status.only_deleted.clone()).unwrap_or_default()
+    }
+
+    fn is_merged_by_content(&self, root: &str, branch: &str) -> bool {
+        cached(&self.merged_branches, &format!("{root}\0{branch}"), || {
+            git::is_merged_by_content(self, &text::to_path(root), branch)
+        })
+    }
+
+    fn git_setting(&self, root: &str, key: &str) -> Option<String> {
+        git::setting(self, &text::to_path(root), key)
     }
 
     fn commits_only_on(&self, root: &str, branch: &str) -> Option<u64> {
@@ -226,6 +266,19 @@ impl World for Live {
 
     fn own_addresses(&self) -> Vec<IpAddr> {
         self.own_addresses.get_or_init(network::own_addresses).clone()
+    }
+}
+
+/// The type comes with the listing, so only a file's size costs a system call.
+fn listed_entry(entry: &fs::DirEntry) -> Entry {
+    match entry.file_type() {
+        Ok(kind) if kind.is_file() => {
+            entry.metadata().map_or(Entry::Unknown, |file| Entry::File(file.len()))
+        }
+        Ok(kind) if kind.is_dir() => Entry::Folder,
+        Ok(kind) if kind.is_symlink() => Entry::Link,
+        Ok(_) => Entry::Special,
+        Err(_) => Entry::Unknown,
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{Live, decode};
 
 /// The most entries counted below one path.
 const MAX_ENTRIES: usize = 50_000;
-const MAX_REPOSITORIES: usize = 8;
+const MAX_REPOSITORIES: usize = 32;
 
 /// Counts breadth first, so that a huge folder cannot hide the repository beside it.
 pub(crate) fn survey(live: &Live, path: &Path) -> Option<Survey> {

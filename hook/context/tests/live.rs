@@ -1,33 +1,14 @@
 //! The real machine, on scratch folders.
 
+mod common;
+
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
-use std::process::Command;
 
 use balk_context::Live;
 use balk_judge::{Entry, Repository, ScriptFile, Survey, Tool, UnsavedWork, World};
-
-/// Runs a script in a fresh folder, which is also its HOME.
-fn scratch(script: &str) -> (tempfile::TempDir, String) {
-    let folder = tempfile::tempdir().unwrap();
-    let root = folder.path().canonicalize().unwrap().to_str().unwrap().to_string();
-    run(
-        &root,
-        &format!(
-            "git config --global user.name a; git config --global user.email a@a.test\n{script}"
-        ),
-    );
-    (folder, root)
-}
-
-fn run(root: &str, script: &str) -> String {
-    let mut shell = Command::new("sh");
-    shell.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", root);
-    let output = shell.current_dir(root).args(["-ec", script]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
+use common::{run, scratch};
 
 #[test]
 fn git_says_what_exists_nowhere_else() {
@@ -174,6 +155,23 @@ fn a_survey_follows_no_link_and_stops_by_count() {
     let listed = (0..300).take_while(|_| live.list(&format!("{root}/many")).is_some()).count();
     assert_eq!(listed, 199);
     assert!(live.survey(&format!("{root}/many")).unwrap().capped);
+}
+
+#[test]
+fn children_are_listed_whole_or_not_at_all() {
+    let (_folder, root) = scratch(
+        "mkdir -p a/d many; printf 123 >a/f; ln -s d a/l; mkfifo a/b; cd many; touch $(seq 999)",
+    );
+    let live = Live::new();
+    let expected =
+        [("b", Entry::Special), ("d", Entry::Folder), ("f", Entry::File(3)), ("l", Entry::Link)];
+    let expected = expected.map(|(name, entry)| (name.to_string(), entry));
+    assert_eq!(live.children(&format!("{root}/a")).unwrap(), expected);
+    for name in ["a/b", "a/f", "absent"] {
+        assert_eq!(live.children(&format!("{root}/{name}")), None, "{name}");
+    }
+    let listings = (0..300).map_while(|_| live.children(&format!("{root}/many")));
+    assert_eq!(listings.map(|names| names.len()).collect::<Vec<_>>(), [999; 200]);
 }
 
 #[test]

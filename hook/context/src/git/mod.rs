@@ -4,16 +4,25 @@
 //! the transport of a lazy fetch. Each is switched off here, and git never enters a submodule,
 //! whose settings are its own: submodules are asked in turn, with the same care.
 
-use std::ffi::{OsStr, OsString};
-use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
+mod merged;
+mod settings;
+mod unsaved;
+
+use std::ffi::OsString;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::thread;
 
-use balk_judge::{Repository, UnsavedWork};
+use balk_judge::Repository;
 use balk_shells::text;
 
-use crate::{Live, decode, find_program, read_file};
+use crate::{Live, cached, decode, find_program, read_file};
+
+pub(crate) use merged::is_merged_by_content;
+pub(crate) use settings::Settings;
+pub(crate) use unsaved::{Status, status};
 
 /// Git that says more than this "cannot say".
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
@@ -51,11 +60,13 @@ fn first_line(file: &Path) -> Option<String> {
     Some(text::decode(&read_file(file, 8192).ok()??).lines().next()?.into())
 }
 
-pub(crate) fn unsaved_work(live: &Live, root: &Path) -> Option<UnsavedWork> {
-    let git = Git::open(live, root)?;
-    let mut work = git.status()?;
-    work.unpushed = git.count(&["--branches", "--not", "--remotes"])?;
-    Some(work)
+/// Outside any repository the user's own settings still apply, aliases above all.
+pub(crate) fn setting(live: &Live, folder: &Path, key: &str) -> Option<String> {
+    let settings = match repository(folder) {
+        Some(found) => Git::open(live, &text::to_path(&found.root))?.settings()?,
+        None => Git::with_fixed_overrides(live, Path::new("/")).settings()?,
+    };
+    settings.get(key).map(String::from)
 }
 
 pub(crate) fn commits_only_on(live: &Live, root: &Path, branch: &str) -> Option<u64> {
@@ -81,17 +92,28 @@ impl<'a> Git<'a> {
         if files.any(|file| file.metadata().is_ok_and(|file| !file.is_file())) {
             return None;
         }
-        let overrides = DISARMED.iter().map(|(key, value)| (key.into(), *value)).collect();
-        let mut git = Git { live, root, overrides };
-        let keys = git.run(&["config", "--list", "--name-only", "--show-scope", "-z"])?;
-        // Git before 2.31 ignores overrides in the environment, so it is not asked anything.
-        // Overrides come last, each after its scope.
-        keys.ends_with(b"command\0status.submodulesummary\0").then_some(())?;
-        for key in keys.split(|byte| *byte == 0).filter(|key| key.starts_with(b"filter.")) {
-            let value = if key.ends_with(b".required") { "false" } else { "" };
-            git.overrides.push((OsStr::from_bytes(key).into(), value));
+        let mut git = Git::with_fixed_overrides(live, root);
+        for key in git.settings()?.keys().filter(|key| key.starts_with("filter.")) {
+            let value = if key.ends_with(".required") { "false" } else { "" };
+            git.overrides.push((text::to_path(key).into_os_string(), value));
         }
         Some(git)
+    }
+
+    /// Safe only for listing settings, since filters are still on.
+    fn with_fixed_overrides(live: &'a Live, root: &'a Path) -> Git<'a> {
+        let overrides = DISARMED.iter().map(|(key, value)| (key.into(), *value)).collect();
+        Git { live, root, overrides }
+    }
+
+    fn settings(&self) -> Option<Arc<Settings>> {
+        cached(&self.live.git_settings, &decode(self.root), || {
+            let listing = self.run(&["config", "--list", "--show-scope", "-z"])?;
+            // Git before 2.31 ignores overrides in the environment, so it is not asked anything.
+            // Overrides come last, each after its scope.
+            listing.ends_with("command\0status.submodulesummary\nfalse\0").then_some(())?;
+            Some(Arc::new(Settings::parse(&listing)))
+        })
     }
 
     /// The command for these arguments, not yet started. `None` if git is not installed.
@@ -114,64 +136,36 @@ impl<'a> Git<'a> {
         Some(git)
     }
 
-    fn run(&self, arguments: &[&str]) -> Option<Vec<u8>> {
+    fn run(&self, arguments: &[&str]) -> Option<String> {
+        self.run_on(arguments, "")
+    }
+
+    fn run_on(&self, arguments: &[&str], input: &str) -> Option<String> {
         self.live.may_start().then_some(())?;
         let mut git = self.command(arguments)?;
-        let mut child =
-            git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+        git.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
+        let mut child = git.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
         let mut output = Vec::new();
-        let read = child.stdout.take()?.take(MAX_OUTPUT_BYTES).read_to_end(&mut output);
-        let whole = read.is_ok_and(|length| (length as u64) < MAX_OUTPUT_BYTES);
-        if !whole {
-            let _ = child.kill();
-        }
-        (child.wait().ok()?.success() && whole).then_some(output)
+        let whole = thread::scope(|scope| {
+            // Git answers while it reads, so one thread doing both could fill both pipes.
+            let fed = child.stdin.take().is_none_or(|mut pipe| {
+                let feed = move || pipe.write_all(input.as_bytes());
+                thread::Builder::new().spawn_scoped(scope, feed).is_ok()
+            });
+            let read = child.stdout.take().is_some_and(|pipe| {
+                let length = pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut output);
+                length.is_ok_and(|length| (length as u64) < MAX_OUTPUT_BYTES)
+            });
+            if !read {
+                let _ = child.kill();
+            }
+            fed && read
+        });
+        (child.wait().ok()?.success() && whole).then(|| text::decode(&output).into_owned())
     }
 
     fn count(&self, revisions: &[&str]) -> Option<u64> {
         let arguments = [&["rev-list", "--count", MAX_COMMITS], revisions, &["--"]].concat();
-        text::decode(&self.run(&arguments)?).trim().parse().ok()
-    }
-
-    fn status(&self) -> Option<UnsavedWork> {
-        let listing = self.run(&[
-            "status",
-            "--porcelain",
-            "-z",
-            "--no-renames",
-            "--untracked-files=normal",
-            "--ignored=matching",
-            "--ignore-submodules=dirty",
-        ])?;
-        let mut work = UnsavedWork::default();
-        for row in text::decode(&listing).split_terminator('\0') {
-            match row.split_at_checked(3)? {
-                ("?? ", path) => work.untracked.push(path.into()),
-                ("!! ", path) => work.ignored.push(path.into()),
-                (_, path) => work.changed.push(path.into()),
-            }
-        }
-        work.stashes = self.count(&["--ignore-missing", "--walk-reflogs", "refs/stash"])?;
-        for path in self.submodules() {
-            let root = self.root.join(text::to_path(&path));
-            if work.changed.contains(&path) || git_folder(&root).is_none() {
-                continue;
-            }
-            let inner = Git::open(self.live, &root).and_then(|git| git.status());
-            if inner.is_none_or(|inner| !inner.changed.is_empty() || !inner.untracked.is_empty()) {
-                work.changed.push(path);
-            }
-        }
-        Some(work)
-    }
-
-    fn submodules(&self) -> Vec<String> {
-        let file = read_file(&self.root.join(".gitmodules"), 1 << 20).ok().flatten();
-        let path_of = |line: &str| {
-            let path = line.trim().strip_prefix("path")?.trim_start().strip_prefix('=')?;
-            let path = path.trim().trim_matches('"');
-            path.split('/').all(|part| !matches!(part, "" | "." | "..")).then(|| path.to_string())
-        };
-        text::decode(&file.unwrap_or_default()).lines().filter_map(path_of).collect()
+        self.run(&arguments)?.trim().parse().ok()
     }
 }
