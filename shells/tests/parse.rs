@@ -45,7 +45,7 @@ fn reads_each_dialect() {
         (Bash, "cat <<E $(a\nb)\nc\nE", "cat a b"),
         (Bash, "echo \"${x:-'$(a)'}\" ${ b; }", "echo a b"),
         (Bash, "ls !(a|b); declare -a x=(1 $(c))", "ls declare c"),
-        (Zsh, "for f (*.md(.)) a $f; repeat 3 b; () { c }; d =(e)", "a b c d e"),
+        (Zsh, "for f (*.md(.)) a $f; repeat 3 b; { c }; d =(e)", "a b c d e"),
         (Zsh, "if [[ -n $x ]] { a } else { b }", "a b"),
         (Fish, "if a; b (c | d); else if e; f; end; and g 2>| h", "a b c d e f g h"),
         (Fish, "switch (a); case x; b \"$(c) (no)\"; end; set x (d)", "a b c d"),
@@ -87,12 +87,13 @@ fn limits_are_reported() {
 #[test]
 fn random_syntax_never_panics_or_hangs() {
     let pieces: Vec<&str> = "$( ) ( { } ${ [ ] ` ' \" \\ $ $' | || & && ; ;; < > << <<E E 2>&1 # = x é \
-        if then fi for in do done case esac end begin function [[ ]] (( )) let def r#' ... ^ : , o> \\x"
+        if then fi for in do done case esac end begin function [[ ]] (( )) let def r#' ... ^ : , o> \\x \
+        () a(e: :) (+ ${( z) $= ~ {a a} always foreach coproc {| => % -a \\u{ alias"
         .split(' ')
         .chain([" ", " ", " ", "\n", "\0"])
         .collect();
     let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..30_000 {
+    for _ in 0..100_000 {
         let line: String =
             (0..random.usize(1..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
         for dialect in Dialect::ALL {

@@ -1,6 +1,6 @@
 //! Blocks, loops and definitions of bash and zsh.
 
-use super::{Parser, is_name_byte};
+use super::{Parser, binding, implied, is_name_byte, value_of};
 use crate::Dialect;
 use crate::tree::{Kind, List, Part, Pipeline, Word};
 
@@ -8,25 +8,53 @@ use crate::tree::{Kind, List, Part, Pipeline, Word};
 /// read as commands, which hides nothing.
 const ARITHMETIC_LOOKAHEAD: usize = 1024;
 
-impl Parser<'_> {
+/// Reads what follows a compound command's first word.
+type Clause<P> = fn(&mut P) -> Kind;
+
+impl<'t> Parser<'t> {
+    pub(super) fn at_compound(&self) -> bool {
+        self.compound_ahead().is_some()
+    }
+
     /// Reads a compound command if one starts here.
     pub(super) fn compound(&mut self) -> Option<Kind> {
-        let keyword = if self.peek() == Some(b'(') { "(" } else { self.keyword() };
-        let read: fn(&mut Self) -> Kind = match keyword {
+        let (keyword, read) = self.compound_ahead()?;
+        self.at += keyword.len();
+        self.nested(|parser| Some(read(parser)))
+    }
+
+    fn compound_ahead(&self) -> Option<(&'t str, Clause<Self>)> {
+        let keyword = match self.peek() {
+            Some(b'(') => "(",
+            Some(b'{') if self.at_tight_block() => "{",
+            _ => self.keyword(),
+        };
+        let read: Clause<Self> = match keyword {
             "(" => Self::parenthesised,
-            "{" => |parser| Kind::Group(parser.block("}")),
+            "{" => Self::group,
             "if" => Self::if_clause,
             "while" | "until" => Self::while_clause,
-            "for" | "select" => Self::for_clause,
+            "for" | "select" => |parser| parser.for_clause(Self::loop_body),
             "case" => Self::case_clause,
             "[[" => Self::test_clause,
             "function" => Self::function_clause,
-            "foreach" if self.dialect == Dialect::Zsh => Self::for_clause,
+            "foreach" if self.dialect == Dialect::Zsh => {
+                |parser| parser.for_clause(Self::foreach_body)
+            }
             "repeat" if self.dialect == Dialect::Zsh => Self::repeat_clause,
             _ => return None,
         };
-        self.at += keyword.len();
-        self.nested(|parser| Some(read(parser)))
+        Some((keyword, read))
+    }
+
+    fn group(&mut self) -> Kind {
+        let mut body = self.in_braces(|parser| parser.block("}"));
+        self.skip_blanks();
+        if self.dialect == Dialect::Zsh && self.eat_keyword("always") {
+            self.skip_lines();
+            body.append(&mut self.single_command());
+        }
+        Kind::Group(body)
     }
 
     fn block(&mut self, closer: &str) -> List {
@@ -46,11 +74,9 @@ impl Parser<'_> {
         if let Some(sum) = self.arithmetic() {
             return Kind::Expression(vec![self.word_from(start, vec![sum])]);
         }
-        let mut body = self.list_until(Some(")"));
+        let body = self.list_until(Some(")"));
         if body.is_empty() && self.dialect == Dialect::Zsh {
-            // An anonymous function runs at once.
-            self.skip_blanks();
-            body = self.single_command();
+            return self.anonymous_function();
         }
         Kind::Subshell(body)
     }
@@ -102,9 +128,16 @@ impl Parser<'_> {
         Kind::While { condition: vec![count.into()], body: self.loop_body() }
     }
 
-    fn for_clause(&mut self) -> Kind {
+    fn for_clause(&mut self, read_body: fn(&mut Self) -> List) -> Kind {
         self.skip_blanks();
         let name = self.take_until(|byte| !is_name_byte(byte)).to_string();
+        // Zsh deals the items out among several names. Here each name gets every item.
+        let mut body = List::new();
+        let mut previous = name.clone();
+        while let Some(other) = self.further_loop_name() {
+            body.push(binding(&other, implied(value_of(&previous))));
+            previous = other;
+        }
         self.skip_lines();
         let start = self.at;
         let mut items = Vec::new();
@@ -123,7 +156,25 @@ impl Parser<'_> {
         } else {
             items.push(self.word_from(start, vec![Part::Opaque(Vec::new())]));
         }
-        Kind::For { name, items, body: self.loop_body() }
+        body.append(&mut read_body(self));
+        Kind::For { name, items, body }
+    }
+
+    fn further_loop_name(&mut self) -> Option<String> {
+        self.skip_blanks();
+        if self.dialect != Dialect::Zsh || matches!(self.keyword(), "in" | "do") {
+            return None;
+        }
+        self.count_node();
+        let name = self.take_until(|byte| !is_name_byte(byte));
+        (!name.is_empty()).then(|| name.into())
+    }
+
+    fn foreach_body(&mut self) -> List {
+        self.skip_blanks();
+        self.eat(";");
+        self.skip_lines();
+        if matches!(self.keyword(), "do" | "{") { self.loop_body() } else { self.block("end") }
     }
 
     fn loop_body(&mut self) -> List {
@@ -148,10 +199,13 @@ impl Parser<'_> {
         let mut words = vec![self.word()];
         let mut lists = Vec::new();
         self.skip_lines();
-        self.expect("in");
+        let closer = if self.dialect == Dialect::Zsh && self.eat("{") { "}" } else { "esac" };
+        if closer == "esac" {
+            self.expect("in");
+        }
         loop {
             self.skip_lines();
-            if self.eat_keyword("esac") {
+            if self.eat_keyword(closer) {
                 break;
             }
             self.eat("(");
@@ -169,7 +223,7 @@ impl Parser<'_> {
             }
             lists.push(self.list());
             if ![";;&", ";;", ";&", ";|"].iter().any(|end| self.eat(end)) {
-                self.expect("esac");
+                self.expect(closer);
                 break;
             }
         }
@@ -199,11 +253,14 @@ impl Parser<'_> {
 
     fn function_clause(&mut self) -> Kind {
         self.skip_blanks();
-        if self.keyword() == "{" {
-            return Kind::Subshell(self.single_command());
+        if self.keyword() == "{" || self.at_tight_block() || self.eat_empty_parentheses() {
+            return self.anonymous_function();
         }
         let name = self.word();
         self.skip_blanks();
+        if self.dialect == Dialect::Zsh && self.at_word() && !self.at_compound() {
+            return self.function_with_several_names(&name);
+        }
         self.eat_empty_parentheses();
         self.function(&name)
     }

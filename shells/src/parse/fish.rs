@@ -1,6 +1,9 @@
 //! Fish.
 
-use super::{Parser, ends_word, is_name_byte, push_bare, push_quoted, push_snugly, substitution};
+use super::{
+    Parser, binding, ends_word, implied, is_name_byte, push_bare, push_quoted, push_snugly,
+    substitution, value_of,
+};
 use crate::text;
 use crate::tree::{Assignment, Command, Kind, Link, List, Modifier, Part, Pipeline, Problem, Word};
 
@@ -64,25 +67,26 @@ impl Parser<'_> {
     }
 
     fn fish_command(&mut self) -> Option<Command> {
-        while ["and", "or", "not", "!", "time"].iter().any(|prefix| self.eat_keyword(prefix)) {
+        let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::new(), Vec::new());
+        loop {
+            if !["and", "or", "not", "!", "time"].iter().any(|prefix| self.eat_keyword(prefix)) {
+                let Some(assignment) = self.assignment() else { break };
+                assignments.push(assignment);
+            }
             self.skip_blanks();
         }
-        let mut redirects = Vec::new();
-        if let keyword @ ("begin" | "{" | "if" | "switch" | "while" | "for" | "function") =
-            self.keyword()
-        {
+        let keyword = if self.at_tight_block() { "{" } else { self.keyword() };
+        if matches!(keyword, "begin" | "{" | "if" | "switch" | "while" | "for" | "function") {
             self.at += keyword.len();
-            let kind = self.nested(|parser| Some(parser.fish_block(keyword)))?;
+            let mut kind = self.nested(|parser| Some(parser.fish_block(keyword)))?;
+            if !assignments.is_empty() {
+                kind = Kind::Group(vec![Kind::Simple { assignments, words }.into(), kind.into()]);
+            }
             self.skip_blanks();
             while self.redirect(&mut redirects) {
                 self.skip_blanks();
             }
             return Some(Command { kind, redirects });
-        }
-        let (mut assignments, mut words) = (Vec::new(), Vec::new());
-        while let Some(assignment) = self.assignment() {
-            assignments.push(assignment);
-            self.skip_blanks();
         }
         loop {
             words.append(&mut self.fish_words());
@@ -106,7 +110,9 @@ impl Parser<'_> {
             if redirects || ends || self.keyword() == "}" {
                 return words;
             }
-            words.push(self.fish_word());
+            let mut word = self.fish_word();
+            self.give_back_brace(&mut word);
+            words.push(word);
         }
     }
 
@@ -115,7 +121,7 @@ impl Parser<'_> {
             words.first().and_then(Word::literal).unwrap_or_default().into()
         };
         let kind = match keyword {
-            "{" => return Kind::Group(self.fish_list_until(Some("}"))),
+            "{" => return Kind::Group(self.in_braces(|parser| parser.fish_list_until(Some("}")))),
             "begin" => Kind::Group(self.fish_list()),
             "while" => {
                 let mut condition = self.fish_list();
@@ -128,7 +134,10 @@ impl Parser<'_> {
                 Kind::For { name: name_of(&words), items, body: self.fish_list() }
             }
             "function" => {
-                Kind::Function { name: name_of(&self.fish_words()), body: self.fish_list() }
+                let words = self.fish_words();
+                let mut body = named_arguments(&words);
+                body.append(&mut self.fish_list());
+                Kind::Function { name: name_of(&words), body }
             }
             "switch" => {
                 let (mut words, mut lists) = (self.fish_words(), vec![self.fish_list()]);
@@ -210,6 +219,23 @@ impl Parser<'_> {
         };
         self.push_part(parts, part);
     }
+}
+
+/// The assignments that a function's `--argument-names` stand for.
+fn named_arguments(header: &[Word]) -> List {
+    let mut names = Vec::new();
+    let mut is_naming = false;
+    for text in header.iter().map(|word| word.literal().unwrap_or_default()) {
+        if text.starts_with('-') {
+            let (option, first) = text.split_once('=').unwrap_or((&text, ""));
+            is_naming = option == "-a" || option.starts_with("--arg");
+            names.extend((is_naming && !first.is_empty()).then(|| first.to_string()));
+        } else if is_naming {
+            names.push(text.into());
+        }
+    }
+    let numbered = names.iter().zip(1_usize..);
+    numbered.map(|(name, place)| binding(name, implied(value_of(&place.to_string())))).collect()
 }
 
 /// Turns `set` into the assignment that it makes, if it makes one.

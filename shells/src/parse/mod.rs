@@ -3,15 +3,18 @@
 mod compound;
 mod fish;
 mod nu;
+mod nu_parameters;
 mod nu_tokens;
 mod nu_word;
 mod posix;
 mod redirect;
 mod word;
+mod zsh;
 
+use std::collections::HashSet;
 use std::mem;
 
-use crate::tree::{List, Part, Problem, Script, Word};
+use crate::tree::{Assignment, Kind, List, Modifier, Part, Pipeline, Problem, Script, Word};
 use crate::{Dialect, MAX_BYTES, MAX_DEPTH, MAX_NODES};
 
 /// Reads `text` as far as it can be read. Never fails: see [`Script::problem`].
@@ -50,6 +53,8 @@ struct Parser<'t> {
     offset: usize,
     dialect: Dialect,
     pending: Vec<redirect::PendingHeredoc>,
+    /// How many `{ … }` blocks are open.
+    open_braces: usize,
     shared: Shared,
 }
 
@@ -60,11 +65,21 @@ struct Shared {
     nodes: usize,
     heredocs: Vec<Word>,
     problem: Option<Problem>,
+    /// The commands that a nushell text defines, whose names may hold spaces.
+    nu_commands: HashSet<String>,
 }
 
 impl<'t> Parser<'t> {
     fn new(text: &'t str, dialect: Dialect) -> Self {
-        Parser { text, at: 0, offset: 0, dialect, pending: Vec::new(), shared: Shared::default() }
+        Parser {
+            text,
+            at: 0,
+            offset: 0,
+            dialect,
+            pending: Vec::new(),
+            open_braces: 0,
+            shared: Shared::default(),
+        }
     }
 
     fn peek(&self) -> Option<u8> {
@@ -132,6 +147,46 @@ impl<'t> Parser<'t> {
 
     fn eat_keyword(&mut self, keyword: &str) -> bool {
         self.keyword() == keyword && self.eat(keyword)
+    }
+
+    /// Whether a block starts here in zsh or fish, which need no space after the brace.
+    fn at_tight_block(&self) -> bool {
+        // `{a,b}` is a brace expansion in fish 3.
+        let mut word = self.rest().bytes().take(256).take_while(|byte| !ends_word(*byte));
+        self.dialect != Dialect::Bash && self.peek() == Some(b'{') && !word.any(|byte| byte == b',')
+    }
+
+    fn in_braces(&mut self, read: impl FnOnce(&mut Self) -> List) -> List {
+        self.open_braces += 1;
+        let body = read(self);
+        self.open_braces -= 1;
+        body
+    }
+
+    /// Zsh and fish need no space before a block's `}` either: leaves it out of the word just read.
+    fn give_back_brace(&mut self, word: &mut Word) {
+        if self.open_braces == 0 || self.dialect == Dialect::Bash {
+            return;
+        }
+        let count = |brace: char| -> usize {
+            let in_part = |part: &Part| match part {
+                Part::Bare(text) => text.matches(brace).count(),
+                _ => 0,
+            };
+            word.parts.iter().map(in_part).sum()
+        };
+        if count('}') > count('{')
+            && word.span.len() > 1
+            && self.text[..self.at].ends_with('}')
+            && let Some(Part::Bare(last)) = word.parts.last_mut()
+        {
+            last.pop();
+            if last.is_empty() {
+                word.parts.pop();
+            }
+            word.span.end -= 1;
+            self.at -= 1;
+        }
     }
 
     fn report(&mut self, problem: Problem) {
@@ -234,4 +289,26 @@ fn push_snugly<T>(items: &mut Vec<T>, item: T) {
 
 fn substitution(body: List, quoted: bool) -> Part {
     Part::Substitution { body, quoted }
+}
+
+/// A word that the text implies and does not spell out.
+fn implied(part: Part) -> Word {
+    Word { parts: vec![part], span: 0..0 }
+}
+
+/// `"$name"`.
+fn value_of(name: &str) -> Part {
+    Part::Variable { name: name.into(), quoted: true, modifier: Modifier::None }
+}
+
+/// `name=value`, as a command of its own.
+fn binding(name: &str, value: Word) -> Pipeline {
+    let assignments = vec![Assignment { name: name.into(), value, append: false }];
+    Kind::Simple { assignments, words: Vec::new() }.into()
+}
+
+/// A call that the text implies.
+fn call(name: &str, arguments: impl IntoIterator<Item = Word>) -> Kind {
+    let words = [implied(Part::Quoted(name.into()))].into_iter().chain(arguments).collect();
+    Kind::Simple { assignments: Vec::new(), words }
 }

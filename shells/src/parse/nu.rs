@@ -3,13 +3,15 @@
 //! Only definitions, assignments and `for` get a shape of their own. `if`, `try`, `each` and the
 //! rest are calls whose arguments are closures.
 
+use std::mem;
 use std::ops::Range;
 
+use super::nu_parameters::bind_do_arguments;
 use super::nu_tokens::tokens;
-use super::{Parser, is_name_byte, substitution};
+use super::{Parser, binding, implied, is_name_byte, substitution, value_of};
 use crate::MAX_NODES;
 use crate::tree::{
-    Assignment, Command, Direction, Kind, List, Pipeline, Problem, Redirect, Source, Word,
+    Assignment, Command, Direction, Kind, List, Part, Pipeline, Problem, Redirect, Source, Word,
 };
 
 pub(super) type Span = Range<usize>;
@@ -38,7 +40,7 @@ impl<'t> Parser<'t> {
     /// Inside parentheses a newline does not end a statement.
     pub(super) fn nu_list(&mut self, span: Span, parenthesised: bool) -> List {
         let all = self.nu_tokens(span, if parenthesised { b"\n" } else { b"" });
-        let (mut list, mut statement) = (List::new(), Vec::<Span>::new());
+        let (mut statements, mut statement) = (Vec::new(), Vec::<Span>::new());
         let mut line_ended = false;
         for token in all {
             let text = self.nu_text(&token);
@@ -49,16 +51,31 @@ impl<'t> Parser<'t> {
             }
             let separates = matches!(text, ";" | "&&" | "||");
             if separates || (line_ended && !is_pipe(text)) {
-                list.extend(self.nu_statement(&statement));
-                statement.clear();
+                statements.push(mem::take(&mut statement));
             }
             line_ended = false;
             if !separates {
                 statement.push(token);
             }
         }
-        list.extend(self.nu_statement(&statement));
-        list
+        statements.push(statement);
+        // A `def` can be called from above where it stands, so definitions go first.
+        let (definitions, others): (Vec<_>, Vec<_>) =
+            statements.into_iter().partition(|tokens| self.nu_defined_name(tokens).is_some());
+        for tokens in &definitions {
+            let name = self.nu_defined_name(tokens).map(|(_, name)| name.to_string());
+            self.shared.nu_commands.extend(name);
+        }
+        definitions.iter().chain(&others).filter_map(|tokens| self.nu_statement(tokens)).collect()
+    }
+
+    /// The name that a `def` statement defines, after its place among the tokens.
+    fn nu_defined_name(&self, tokens: &[Span]) -> Option<(usize, &'t str)> {
+        let texts = tokens.iter().map(|token| self.nu_text(token)).enumerate();
+        let mut texts = texts.skip_while(|(_, text)| *text == "export");
+        texts.next().filter(|(_, text)| *text == "def")?;
+        let (at, name) = texts.find(|(_, text)| !text.starts_with('-'))?;
+        (at + 1 < tokens.len()).then(|| (at, name.trim_matches(['"', '\'', '`'])))
     }
 
     fn nu_statement(&mut self, tokens: &[Span]) -> Option<Pipeline> {
@@ -75,13 +92,26 @@ impl<'t> Parser<'t> {
                 self.nu_assignment(name, &tokens[2..], texts[1] != "=")
             }
             (["alias", name, ..], Some(at)) => {
-                let body = vec![self.nu_pipeline(&tokens[at + 1..])];
-                Kind::Function { name: name.to_string(), body }
+                let mut pipeline = self.nu_pipeline(&tokens[at + 1..]);
+                if let Some(Command { kind: Kind::Simple { words, .. }, .. }) =
+                    pipeline.commands.last_mut()
+                {
+                    words.push(implied(value_of("@")));
+                }
+                let name = name.trim_matches(['"', '\'', '`']);
+                self.shared.nu_commands.insert(name.into());
+                Kind::Function { name: name.into(), body: vec![pipeline] }
             }
-            (["def", rest @ .., _], _) => {
-                let name = rest.iter().find(|text| !text.starts_with('-')).unwrap_or(&"");
-                let body = self.nu_body(tokens.last()?);
-                Kind::Function { name: name.trim_matches(['"', '\'']).into(), body }
+            _ if let Some((at, name)) = self.nu_defined_name(tokens) => {
+                let (body, header) = tokens[at + 1..].split_last()?;
+                let mut block = self.nu_word(body.clone());
+                if let Some(signature) = header.first() {
+                    self.nu_bind_signature(signature.clone(), &mut block);
+                }
+                Kind::Function {
+                    name: name.into(),
+                    body: vec![Kind::Expression(vec![block]).into()],
+                }
             }
             (["for", name, "in", _, .., _], _) => {
                 let (body, items) = tokens[skip + 3..].split_last()?;
@@ -116,9 +146,17 @@ impl<'t> Parser<'t> {
     }
 
     fn nu_command(&mut self, tokens: &[Span]) -> Command {
+        if let Some(kind) = self.nu_piped_let(tokens) {
+            return kind.into();
+        }
         let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::new(), Vec::new());
         let mut is_expression = false;
         let mut tokens = tokens.iter().cloned();
+        if let Some((length, name)) = self.nu_long_name(tokens.clone()) {
+            let name_tokens: Vec<Span> = tokens.by_ref().take(length).collect();
+            let span = name_tokens[0].start..name_tokens[length - 1].end;
+            words.push(Word { parts: vec![Part::Quoted(name)], span });
+        }
         while let Some(mut token) = tokens.next().filter(|_| !self.gave_up()) {
             let text = self.nu_text(&token);
             if let Some(direction) = redirection(text) {
@@ -141,16 +179,55 @@ impl<'t> Parser<'t> {
                     });
                     continue;
                 }
+                if text == "%" {
+                    continue;
+                }
                 is_expression = is_value(text);
-                token.start += usize::from(text.starts_with('^'));
+                // `^` asks for the program of that name, and `%` for the builtin.
+                token.start += usize::from(text.starts_with(['^', '%']));
             }
-            words.push(self.nu_word(token));
+            let is_arm = words.last().and_then(Word::bare) == Some("=>");
+            words.push(if is_arm { self.nu_match_arm(token) } else { self.nu_word(token) });
         }
+        bind_do_arguments(&mut words);
         let kind = match is_expression {
             true => Kind::Expression(words),
             false => Kind::Simple { assignments, words },
         };
         Command { kind, redirects }
+    }
+
+    /// `… | let name` keeps its input and passes it on.
+    fn nu_piped_let(&self, tokens: &[Span]) -> Option<Kind> {
+        let [keyword, name, ..] = tokens else { return None };
+        let has_value = || tokens.iter().any(|token| self.nu_text(token) == "=");
+        if self.nu_text(keyword) != "let" || has_value() {
+            return None;
+        }
+        let name = self.nu_text(name).trim_start_matches('$').split(':').next()?;
+        let output = Kind::Expression(vec![implied(value_of(name))]);
+        Some(Kind::Group(vec![binding(name, implied(value_of("in"))), output.into()]))
+    }
+
+    /// The defined name of several words that these tokens start with, after how many it takes.
+    fn nu_long_name(&self, tokens: impl Iterator<Item = Span>) -> Option<(usize, String)> {
+        if self.shared.nu_commands.is_empty() {
+            return None;
+        }
+        let texts: Vec<&str> = tokens.take(4).map(|token| self.nu_text(&token)).collect();
+        let mut names = (2..=texts.len()).rev().map(|length| (length, texts[..length].join(" ")));
+        names.find(|(_, name)| self.shared.nu_commands.contains(name))
+    }
+
+    /// What follows `=>` in a `match`. A bare word there is a command.
+    fn nu_match_arm(&mut self, mut token: Span) -> Word {
+        token.end -= usize::from(self.nu_text(&token).ends_with(','));
+        let text = self.nu_text(&token);
+        if is_value(text) || matches!(text, "true" | "false" | "null") {
+            return self.nu_word(token);
+        }
+        let body = self.nested(|parser| parser.nu_list(token.clone(), false));
+        Word { parts: vec![substitution(body, true)], span: token }
     }
 }
 

@@ -44,8 +44,9 @@ impl Parser<'_> {
         let mut parameters = Vec::new();
         if let Some((list, body)) = trimmed.strip_prefix('|').and_then(|rest| rest.split_once('|'))
         {
-            let name = |each: &str| each.split(':').next().unwrap_or_default().trim().to_string();
-            parameters = list.split(',').map(name).collect();
+            let start = span.end - trimmed.len() + 1;
+            let declared = self.nu_parameters(start..start + list.len());
+            parameters = declared.into_iter().map(|parameter| parameter.name.into()).collect();
             span.start = span.end - body.len();
         } else if starts_with_key(trimmed) {
             let fields = Part::List(self.nu_items(span, b"\n,:"));
@@ -74,7 +75,11 @@ impl Parser<'_> {
             }
             let mut length = character.len_utf8();
             if escapes && character == '\\' {
-                length += self.text[at + 1..span.end].chars().next().map_or(0, char::len_utf8);
+                let escaped = &self.text[at + 1..span.end];
+                length += match code_point(escaped) {
+                    Some((_, taken)) => taken,
+                    None => escaped.chars().next().map_or(0, char::len_utf8),
+                };
             }
             let piece = &self.text[at..at + length];
             push_quoted(&mut parts, &if escapes { unescape(piece) } else { piece.into() });
@@ -136,6 +141,10 @@ fn variable(path: &str) -> Part {
 fn unescape(text: &str) -> String {
     let mut characters = text.chars();
     let mut next = || match characters.next()? {
+        '\\' if let Some((character, taken)) = code_point(characters.as_str()) => {
+            characters.nth(taken - 1);
+            Some(character)
+        }
         '\\' => characters.next().map(|escaped| match escaped {
             'n' => '\n',
             't' => '\t',
@@ -144,4 +153,12 @@ fn unescape(text: &str) -> String {
         plain => Some(plain),
     };
     std::iter::from_fn(&mut next).collect()
+}
+
+/// The character that a leading `u{72}` names, and how many bytes name it.
+fn code_point(text: &str) -> Option<(char, usize)> {
+    let digits = text.strip_prefix("u{")?;
+    let count = digits.bytes().take(7).position(|byte| byte == b'}')?;
+    let code = u32::from_str_radix(&digits[..count], 16).ok()?;
+    Some((char::from_u32(code)?, count + 3))
 }

@@ -77,6 +77,7 @@ impl Parser<'_> {
         match self.peek() {
             None | Some(b')') => true,
             Some(b';') => matches!(self.peek_at(1), Some(b';' | b'&' | b'|')),
+            Some(b'e') if self.dialect == Dialect::Zsh && self.keyword() == "end" => true,
             Some(b't' | b'd' | b'f' | b'e' | b'}') => matches!(
                 self.keyword(),
                 "then" | "do" | "done" | "fi" | "elif" | "else" | "esac" | "}"
@@ -128,14 +129,34 @@ impl Parser<'_> {
             let after_prefix = self.at > start;
             match self.keyword() {
                 // With options of its own, `time` is the program.
-                "time" if self.rest().starts_with("time -") && self.peek_at(6) != Some(b'p') => {
+                "time" if self.at_time_program() => {
                     return after_prefix;
                 }
-                word @ ("!" | "time" | "coproc" | "nocorrect") => self.at += word.len(),
-                "-p" if after_prefix => self.at += 2,
+                word @ ("!" | "time" | "nocorrect") => self.at += word.len(),
+                "coproc" => self.skip_coproc(),
+                "-p" | "--" if after_prefix => self.at += 2,
+                "-" if self.dialect == Dialect::Zsh => self.at += 1,
                 _ => return after_prefix,
             }
             self.skip_blanks();
+        }
+    }
+
+    fn at_time_program(&self) -> bool {
+        let option = self.rest().strip_prefix("time -");
+        option.is_some_and(|option| !option.starts_with('p') && !option.starts_with("- "))
+    }
+
+    /// In bash a word between `coproc` and a compound command is only its name.
+    fn skip_coproc(&mut self) {
+        self.eat("coproc");
+        self.skip_blanks();
+        let start = self.at;
+        let has_name =
+            !self.at_compound() && !self.take_until(|byte| !is_name_byte(byte)).is_empty();
+        self.skip_blanks();
+        if !(has_name && self.dialect == Dialect::Bash && self.at_compound()) {
+            self.at = start;
         }
     }
 
@@ -160,11 +181,17 @@ impl Parser<'_> {
             }
             match words.is_empty().then(|| self.assignment()).flatten() {
                 Some(assignment) => assignments.push(assignment),
-                None => words.push(self.word()),
+                None => words.push(self.argument()),
             }
         }
         let empty = assignments.is_empty() && words.is_empty() && redirects.is_empty();
         (!empty).then_some(Command { kind: Kind::Simple { assignments, words }, redirects })
+    }
+
+    pub(super) fn argument(&mut self) -> Word {
+        let mut word = self.word();
+        self.give_back_brace(&mut word);
+        word
     }
 
     pub(super) fn assignment(&mut self) -> Option<Assignment> {

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::Parser;
+use super::{Parser, is_name_byte};
 use crate::Dialect;
 use crate::tree::{Direction, Part, Problem, Redirect, Source, Word};
 
@@ -13,6 +13,9 @@ pub(super) struct PendingHeredoc {
     expands: bool,
     strips_tabs: bool,
 }
+
+/// Where the shell starts to look for a descriptor for `{name}>file`.
+const FIRST_FREE_DESCRIPTOR: u32 = 10;
 
 /// Longest first, so that a prefix never wins.
 const OPERATORS: &[(&str, Direction)] = &[
@@ -33,11 +36,11 @@ const OPERATORS: &[(&str, Direction)] = &[
 impl Parser<'_> {
     /// Reads a redirection if one starts here.
     pub(super) fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> bool {
-        if !matches!(self.peek(), Some(b'<' | b'>' | b'&' | b'0'..=b'9')) {
+        if !matches!(self.peek(), Some(b'<' | b'>' | b'&' | b'{' | b'0'..=b'9')) {
             return false;
         }
         let start = self.at;
-        let descriptor = self.take_until(|byte| !byte.is_ascii_digit()).parse().ok();
+        let descriptor = self.descriptor();
         let fish = self.dialect == Dialect::Fish;
         let is_other = match self.rest().as_bytes() {
             [b'<' | b'>', b'(', ..] => !fish,
@@ -50,13 +53,16 @@ impl Parser<'_> {
             return false;
         };
         if self.dialect == Dialect::Zsh {
-            self.eat("!");
+            // `>>&` takes both streams, and `!` or `|` after any operator overrides NO_CLOBBER.
+            let _both = operator == ">>" && self.eat("&");
+            let _clobbers = self.eat("!") || (direction != Direction::In && self.eat("|"));
         } else if fish && self.eat("?") && direction == Direction::Out {
             direction = Direction::Append;
         }
         self.skip_blanks();
         let word_start = self.at;
-        let word = if fish { self.fish_word() } else { self.word() };
+        let mut word = if fish { self.fish_word() } else { self.word() };
+        self.give_back_brace(&mut word);
         if word.parts.is_empty() {
             self.report(Problem::Malformed);
             return true;
@@ -73,6 +79,18 @@ impl Parser<'_> {
         };
         redirects.push(Redirect { descriptor, direction, source });
         true
+    }
+
+    fn descriptor(&mut self) -> Option<u32> {
+        let start = self.at;
+        if self.dialect != Dialect::Fish && self.eat("{") {
+            let name = self.take_until(|byte| !is_name_byte(byte));
+            if !name.is_empty() && self.eat("}") && matches!(self.peek(), Some(b'<' | b'>')) {
+                return Some(FIRST_FREE_DESCRIPTOR);
+            }
+            self.at = start;
+        }
+        self.take_until(|byte| !byte.is_ascii_digit()).parse().ok()
     }
 
     fn start_heredoc(&mut self, word: &Word, start: usize, strips_tabs: bool) -> Source {

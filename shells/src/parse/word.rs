@@ -42,6 +42,9 @@ impl<'t> Parser<'t> {
                 _ => break,
             }
         }
+        if self.dialect == Dialect::Zsh {
+            parts = self.apply_qualifiers(start, parts);
+        }
         self.word_from(start, parts)
     }
 
@@ -158,6 +161,8 @@ impl<'t> Parser<'t> {
             self.arithmetic().unwrap_or_else(|| self.substitution_until(")", quoted))
         } else if self.eat("${ ") || self.eat("${|") {
             self.substitution_until("}", quoted)
+        } else if let Some(variable) = self.flagged_variable(quoted) {
+            variable
         } else if self.eat("${") {
             self.nested(|parser| Some(parser.braced(quoted))).unwrap_or(Part::Opaque(Vec::new()))
         } else {
@@ -190,7 +195,7 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn braced(&mut self, quoted: bool) -> Part {
+    pub(super) fn braced(&mut self, quoted: bool) -> Part {
         let nests = self.peek() == Some(b'$') && self.peek_at(1) != Some(b'}');
         let name = if nests { String::new() } else { self.variable_name().into() };
         let _whole_array = self.eat("[@]") || self.eat("[*]");
