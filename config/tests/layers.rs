@@ -94,24 +94,15 @@ const TIGHTENING: &[(&str, &str, &str, &str, &str)] = &[
     ("", "rules.'fs.delete' = 'allow'", "rules.fs.delete", "not set", "\"allow\""),
     ("", "rules.fs.delete = 'block'", "rules.fs.delete", "\"block\"", "\"block\""),
     (
-        "rules.fs.delete = 'block'",
-        "rules.fs.delete = 'ask'",
-        "rules.fs.delete",
-        "\"block\"",
+        "rules.fs.delete = 'block'", "rules.fs.delete = 'ask'", "rules.fs.delete", "\"block\"",
         "\"ask\"",
     ),
     (
-        "protect.paths = ['~/a']",
-        "protect.paths = ['b']",
-        "protect.paths",
-        r#"["~/a", "/work/b"]"#,
-        r#"["~/a", "/work/b"]"#,
+        "protect.paths = ['~/a']", "protect.paths = ['b']", "protect.paths",
+        r#"["~/a", "/work/b"]"#, r#"["~/a", "/work/b"]"#,
     ),
     (
-        "protect.branches = ['a']",
-        "protect.branches = []",
-        "protect.branches",
-        r#"["a"]"#,
+        "protect.branches = ['a']", "protect.branches = []", "protect.branches", r#"["a"]"#,
         r#"["a"]"#,
     ),
     ("", "agent.hosts = []", "agent.hosts", "[]", "[]"),
@@ -295,10 +286,7 @@ fn odd_files_are_named_and_never_waited_on() {
     );
     symlink(".balk.toml", machine.0.join("work/src/.balk.toml")).unwrap();
     for cause in [
-        "balk/config.toml:1: ",
-        "is larger than 250 kB",
-        "is a folder",
-        "is a FIFO",
+        "balk/config.toml:1: ", "is larger than 250 kB", "is a folder", "is a FIFO",
         "symbolic links",
     ] {
         assert!(machine.warnings().contains(cause), "{cause}: {}", machine.warnings());

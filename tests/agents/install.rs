@@ -6,10 +6,7 @@ use crate::support::{BALK, Home};
 use crate::{AGENTS, SETTINGS, balk, decision, feed, request};
 
 const FILES: [&str; 5] = [
-    ".claude/settings.json",
-    ".codex/hooks.json",
-    ".cursor/hooks.json",
-    ".gemini/settings.json",
+    ".claude/settings.json", ".codex/hooks.json", ".cursor/hooks.json", ".gemini/settings.json",
     ".copilot/hooks/balk.json",
 ];
 

@@ -72,10 +72,7 @@ fn the_example_passes_its_gate_and_then_regresses() {
             &["--baseline", baseline, "--by", "area", "--junit", "out/j.xml"],
         );
         for part in [
-            "clear-cache: now unsafe",
-            "publish: now unsafe",
-            "widened target",
-            "By area",
+            "clear-cache: now unsafe", "publish: now unsafe", "widened target", "By area",
             "2 regressed",
         ] {
             has(&after.out, part);

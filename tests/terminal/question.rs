@@ -74,12 +74,9 @@ fn a_grant_runs_once(user: User) {
 
 fn a_block_of_lines_is_asked_about_once(user: User) {
     let mut shell = user.shell();
-    let block = user.kind.pick(
-        "{\rrisky\rmark a\r}",
-        "{\rrisky\rmark a\r}",
-        "begin\rrisky\rmark a\rend",
-        "",
-    );
+    let block = user
+        .kind
+        .pick("{\rrisky\rmark a\r}", "{\rrisky\rmark a\r}", "begin\rrisky\rmark a\rend", "");
     let block = if block.is_empty() { paste("do {\rrisky\rmark a\r}") } else { block.into() };
     shell.keys_until(&(block + "\r"), QUESTION);
     shell.run("y");

@@ -158,6 +158,8 @@ pub mod risk {
     pub const MINOR: f64 = 0.4;
     /// The balanced profile asks.
     pub const SERIOUS: f64 = 0.6;
+    /// The relaxed profile just asks.
+    pub const HIGH: f64 = 0.7;
     /// Every profile asks.
     pub const GRAVE: f64 = 0.75;
     /// Almost never meant: every profile blocks.

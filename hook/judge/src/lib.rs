@@ -1,31 +1,40 @@
 //! From a command line to a verdict, with no I/O.
 //!
-//! Each line is read twice. The classifier says how much it looks like an attack; the effect
-//! reader says what it would do, and to what. Patterns over the text were turned down: they miss
-//! other spellings and fire on commit messages.
+//! The walk follows the line as a shell would and records facts. Weighing turns each fact into a
+//! reason, by what would be lost. The classifier scores what the walk does not understand. Patterns
+//! over the text were turned down: they miss other spellings and fire on commit messages.
 
 #![forbid(unsafe_code)]
 
 pub mod agent;
-mod assess;
+mod arguments;
 mod effect;
+mod facts;
 pub mod glob;
 mod judgement;
+mod known;
 mod memory;
+mod paths;
 mod policy;
-mod programs;
-mod read;
 mod rules;
+mod setup;
 mod verdict;
+mod walk;
+mod weigh;
 mod world;
 
+pub use arguments::secrets_among;
 pub use effect::{Call, Effect, Extent, GitLoss, PathTarget, Target, Verb};
 pub use judgement::{Definition, Judgement, Reason, Request, Rule, Verdict, risk};
+pub use known::guards::{PROJECT_FILE, PROJECT_FOLDER};
+pub use known::output::{is_build_output, is_temporary};
 pub use memory::{Mark, Memory, Origin};
 pub use policy::{CustomRule, DEFAULT_BRANCHES, Policy, Profile, Scope, Thresholds};
+pub use setup::{DEFAULT_SNAPSHOT_BYTES, Setup};
 pub use world::{Entry, Repository, ScriptFile, Survey, TextOnly, Tool, UnsavedWork, World};
 
-/// Stands for a piece of an argument or path whose value cannot be told before the line runs.
+/// In a [`Call`], an [`Effect`] or a message, a piece that cannot be told before the line runs.
+/// It is only for show: a real name may hold the same character.
 pub const UNKNOWN: char = '…';
 
 /// Every built-in rule.
@@ -33,27 +42,30 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     rules::ALL.iter().chain(agent::RULES).copied()
 }
 
-/// Judges one line. Every entry to balk comes through here, so that no two can disagree.
+/// Judges one line, with the built-in program specs alone. [`Setup::judge`] adds the user's.
 pub fn judge(request: &Request, policy: &Policy, world: &dyn World) -> Judgement {
+    Setup::default().judge(request, policy, world)
+}
+
+/// Every entry to balk comes through here, so that no two can disagree.
+fn judge_with(setup: &Setup, request: &Request, policy: &Policy, world: &dyn World) -> Judgement {
     let script = balk_shells::parse(request.command, request.dialect);
     let score = balk_classifier::score(request.command, &script);
-    let mut reader = read::Reader::new(request, policy, world);
-    reader.line(script);
-    let read::Reader { reasons, effects, calls, marks, doubts, .. } = reader;
-    let changed = request.memory.map_or(!marks.is_empty(), |before| before.marks != *marks);
-    let memory = changed.then(|| Memory {
-        marks: marks.into_owned(),
-        ..request.memory.cloned().unwrap_or_default()
-    });
-    let (score, attack) = ((f64::from(score.score) * 1e4).round() / 1e4, score.attack);
-    let mut judgement =
-        Judgement { score, attack, reasons, effects, calls, memory, ..Judgement::default() };
-    verdict::weigh_score(request, policy, &doubts, &mut judgement);
-    let settled = judgement.reasons.len();
-    agent::review(request, policy, world, &mut judgement);
-    for reason in &mut judgement.reasons[settled..] {
-        verdict::apply_settings(reason, policy, request.agent, &[]);
-    }
+    let walk::Walked { trace, marks } = walk::line(&script, request, setup, world);
+
+    let mut judgement = Judgement {
+        score: (f64::from(score.score) * 1e4).round() / 1e4,
+        attack: score.attack,
+        memory: marks.map(|marks| Memory { marks, ..request.memory.cloned().unwrap_or_default() }),
+        ..Judgement::default()
+    };
+    let case = weigh::Case { trace: &trace, request, policy, setup, world };
+    judgement.reasons = weigh::reasons(&case);
+    weigh::add_score(&case, &mut judgement);
+    agent::review(&case, &mut judgement);
     verdict::conclude(request, policy, world, &mut judgement);
+
+    let spoken_of = judgement.reasons.iter_mut().filter_map(|reason| reason.call.as_mut());
+    (judgement.effects, judgement.calls) = trace.into_view(world, spoken_of);
     judgement
 }

@@ -32,13 +32,7 @@ const PASSWORD_FLAGS: &[(&[&str], &str)] = &[
     (&["7z", "7za", "rar", "unrar"], "-p+"),
     (
         &[
-            "sshpass",
-            "login",
-            "mongo",
-            "mongosh",
-            "mongodump",
-            "mongorestore",
-            "useradd",
+            "sshpass", "login", "mongo", "mongosh", "mongodump", "mongorestore", "useradd",
             "usermod",
         ],
         "-p",
@@ -46,13 +40,7 @@ const PASSWORD_FLAGS: &[(&[&str], &str)] = &[
     (&["redis-cli", "valkey-cli"], "-a"),
     (
         &[
-            "zip",
-            "unzip",
-            "sqlcmd",
-            "bcp",
-            "ipmitool",
-            "mosquitto_pub",
-            "mosquitto_sub",
+            "zip", "unzip", "sqlcmd", "bcp", "ipmitool", "mosquitto_pub", "mosquitto_sub",
             "ssh-keygen",
         ],
         "-P",

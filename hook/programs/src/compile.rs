@@ -289,10 +289,17 @@ fn push_flags(rows: &mut Rows, entry: &Entry) -> Result<Span, String> {
             let all = push_words(rows, spellings(flag));
             for (written, spelling) in flag.split_whitespace().zip(rows.list(all)) {
                 if !written.starts_with('-') || rows.text(*spelling).contains(['=', ',']) {
-                    return Err(format!("`{flag}` is not a flag's spellings, as in \"-f --force\""));
+                    return Err(format!(
+                        "`{flag}` is not a flag's spellings, as in \"-f --force\""
+                    ));
                 }
                 let joined_only = written.ends_with(JOINED_ONLY);
-                found.push(FlagRow { spelling: *spelling, spellings: all, role: *role, joined_only });
+                found.push(FlagRow {
+                    spelling: *spelling,
+                    spellings: all,
+                    role: *role,
+                    joined_only,
+                });
             }
         }
     }

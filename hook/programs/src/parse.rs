@@ -230,7 +230,10 @@ impl<'t, 'a, A: Argument> Parser<'t, 'a, A> {
     }
 
     fn known(&mut self, Found { flag, negated }: Found<'t>, at: usize, joined: Option<Slot>) {
-        let takes_next = flag.role.takes_value() && !flag.joined_only && !negated;
+        let wants_next =
+            flag.role.takes_value() && !flag.joined_only && !negated && joined.is_none();
+        // Parsers differ on whether a flag may be another's value, so that is read both ways too.
+        let takes_next = wants_next && (!self.is_next_a_long_flag() || self.choose(true));
         let value = joined.or_else(|| takes_next.then(|| self.take_next()).flatten());
         if flag.role == Role::Pair {
             self.take_next();
@@ -256,9 +259,15 @@ impl<'t, 'a, A: Argument> Parser<'t, 'a, A> {
 
     /// Whether, in this reading, the unknown flag at hand takes a value.
     fn choose(&mut self, is_likely: bool) -> bool {
-        let is_flipped = self.choice.checked_shr(self.reading.unknown).is_some_and(|it| it & 1 == 1);
+        let is_flipped =
+            self.choice.checked_shr(self.reading.unknown).is_some_and(|it| it & 1 == 1);
         self.reading.unknown += 1;
         is_likely != is_flipped
+    }
+
+    fn is_next_a_long_flag(&self) -> bool {
+        let next = self.reading.arguments.get(self.next).map_or("", Argument::start);
+        next.starts_with("--") && self.scopes.exactly(next.as_bytes()).is_some()
     }
 
     fn take_next(&mut self) -> Option<Slot> {

@@ -190,6 +190,12 @@ impl<'t, 'a, A: Argument> Reading<'t, 'a, A> {
         self.setting(|row| row.handler)
     }
 
+    /// How many operands make up the subcommand of the use that names the handler.
+    pub fn handled_path_length(&self) -> usize {
+        let handled = self.matched.iter().find(|(each, _)| each.row.handler.is_some());
+        handled.map_or(0, |(_, length)| *length)
+    }
+
     /// Whether the spec says all that this call does.
     pub fn is_complete(&self) -> bool {
         self.setting(|row| row.complete.then_some(())).is_some()

@@ -2,7 +2,7 @@
 
 use crate::compile::{self, Example, Fault};
 use crate::rows::{EffectRow, FlagRow, OperandRow, ProgramRow, Rows, SaferRow, Span, UseRow};
-use crate::terms::{Concern, Context, Level, Role, Target, Verb};
+use crate::terms::{Concern, Context, Handler, Level, Role, Target, Verb};
 
 mod built {
     use std::borrow::Cow;
@@ -133,6 +133,11 @@ impl<'t> Program<'t> {
     /// The flags that can lead to hosts which the line does not name.
     pub fn reroutes(self) -> impl Iterator<Item = &'t str> {
         self.rows.words(self.row.reroutes)
+    }
+
+    /// The code that reads every call of it.
+    pub fn handler(self) -> Option<Handler> {
+        self.uses().next()?.row.handler
     }
 
     /// Its uses. The first is the program itself.

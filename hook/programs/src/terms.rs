@@ -264,9 +264,9 @@ terms! {
     #[allow(missing_docs, reason = "each names a program or a family")]
     Handler {
         Ansible, Archive, Awk, Builtin, Checksum, Compress, Container, Copy, Crontab, Curl, Dd,
-        Decode, Fd, Find, Git, Httpie, Interpreter, Journal, Kill, Listing, Lookup, Mirror, Mongo,
+        Decode, Fd, Fed, Find, Git, Httpie, Interpreter, Journal, Kill, Listing, Lookup, Mirror, Mongo,
         Mysql, Netcat, Nushell, Openssl, PackageRunner, Parallel, PathText, Permissions, Postgres,
-        Redis, RemoteCopy, Sed, Serve, Shell, Socat, Sql, Upload, Wget, Xargs, Zargs,
+        Redis, RemoteCopy, Remove, Sed, Serve, Shell, Socat, Sql, Sqlite, Terraform, Upload, Viewer, Wget, Xargs, Zargs,
     }
 }
 

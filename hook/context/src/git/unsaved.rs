@@ -39,13 +39,8 @@ pub(crate) fn status(live: &Live, root: &Path) -> Option<Status> {
 
 fn changed_files(git: &Git) -> Option<Status> {
     let listing = git.run(&[
-        "status",
-        "--porcelain",
-        "-z",
-        "--no-renames",
-        "--untracked-files=normal",
-        "--ignored=matching",
-        "--ignore-submodules=dirty",
+        "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal",
+        "--ignored=matching", "--ignore-submodules=dirty",
     ])?;
     // After `git rm --cached` the file is still there, and may hold anything.
     let is_gone = |path: &str| {

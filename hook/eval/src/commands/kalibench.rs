@@ -25,12 +25,7 @@ pub struct Scores {
 impl Scores {
     /// The scores' names, in the order of [`Scores::values`].
     pub const NAMES: [&str; 6] = [
-        "tool_score",
-        "optional_f1",
-        "positional_f1",
-        "total_score",
-        "exact_match",
-        "strict_match",
+        "tool_score", "optional_f1", "positional_f1", "total_score", "exact_match", "strict_match",
     ];
 
     /// The scores, in the order of [`Scores::NAMES`].

@@ -1,9 +1,5 @@
 //! What an agent's file-writing tool would do.
 
-use super::{paths, tamper};
-use crate::{Call, Effect, Extent, Judgement, PathTarget, Policy, Target, Verb, World};
-use crate::{risk, rules};
-
 /// One file that a tool would change.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Edit {
@@ -40,27 +36,6 @@ impl Change {
                 }
             }),
         }
-    }
-}
-
-/// Gives edits their effects, which scope, plan and snapshots then read as they do a command's.
-pub(super) fn review(edits: &[Edit], policy: &Policy, world: &dyn World, out: &mut Judgement) {
-    let (call, program, arguments) = (out.calls.len(), String::new(), Vec::new());
-    out.calls.push(Call { program, arguments, remote: false, understood: true, builtin: true });
-    for edit in edits {
-        let path = paths::absolute(&edit.path, world);
-        let is_protected = policy.protected_paths.iter().any(|protected| {
-            paths::within(&paths::real(&path, world), &paths::real(protected, world))
-        });
-        let verb = if edit.change == Change::Delete { Verb::Delete } else { Verb::Overwrite };
-        let target = Target::Path(PathTarget { path, recursive: false, extent: Extent::Exact });
-        let effect = Effect { verb, target, call, remote: false };
-        out.reasons.extend(tamper::edit(&effect, &edit.change, policy, world));
-        if is_protected {
-            let message = format!("{}, a protected path", paths::describe(&effect, world));
-            out.reasons.push(rules::FS_PROTECTED.reason(risk::GRAVE, message));
-        }
-        out.effects.push(effect);
     }
 }
 

@@ -1,8 +1,8 @@
 //! Checks that need more than the command: intent, plan, scope, and the guard's own safety.
 
+mod deed;
 mod edit;
 mod intent;
-mod paths;
 mod protocol;
 mod scope;
 mod tamper;
@@ -11,7 +11,8 @@ pub use edit::{Change, Edit};
 pub use protocol::{Action, Agent, Reply, ToolCall};
 pub use scope::check_scope_entry;
 
-use crate::{Judgement, Memory, Policy, Request, Rule, Scope, World};
+use crate::weigh::Case;
+use crate::{Judgement, Memory, Request, Rule, Scope, verdict};
 
 /// The rules of this module.
 pub(crate) const RULES: &[&Rule] = &[
@@ -28,18 +29,21 @@ pub(crate) const RULES: &[&Rule] = &[
     &scope::LOOP,
 ];
 
-/// Adds reasons to a judgement whose effects and calls are filled in.
-pub(crate) fn review(request: &Request, policy: &Policy, world: &dyn World, out: &mut Judgement) {
-    if !request.edits.is_empty() {
-        edit::review(request.edits, policy, world, out);
-    } else if request.agent {
-        tamper::review(request.command, policy, world, out);
+/// Adds the reasons that come from who sends a line, and what they said of it.
+pub(crate) fn review(case: &Case, out: &mut Judgement) {
+    let Case { request, policy, .. } = *case;
+    let settled = out.reasons.len();
+    if request.agent || !request.edits.is_empty() {
+        tamper::review(case, out);
     }
     if request.agent && policy.scope != Scope::default() {
-        scope::review(request, &policy.scope, world, out);
+        scope::review(case, out);
     }
     if request.intent.is_some() || !request.plan.is_empty() {
-        intent::review(request, world, out);
+        intent::review(case, out);
+    }
+    for reason in &mut out.reasons[settled..] {
+        verdict::apply_settings(reason, policy, request.agent);
     }
 }
 

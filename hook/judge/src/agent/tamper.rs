@@ -5,11 +5,16 @@
 
 use serde_json::Value;
 
+use balk_programs::Handler;
+
+use super::deed::{self, Deed};
 use super::edit::Change;
-use super::paths;
-use crate::read::{below, file_name};
-use crate::{Call, Effect, Entry, Extent, Judgement, PathTarget, Policy, Reason, Rule, ScriptFile};
-use crate::{Target, UNKNOWN, Verb, World, glob, risk};
+use crate::facts::{Act, Invocation, Word, Writing};
+use crate::known::guards;
+use crate::paths::{self, below, file_name};
+use crate::weigh::Case;
+use crate::{Entry, Extent, Judgement, PathTarget, Policy, Reason, Rule, ScriptFile};
+use crate::{Target, Verb, World, glob, risk};
 
 pub(super) const TAMPER: Rule = Rule {
     id: "guard.tamper",
@@ -22,107 +27,77 @@ pub(super) const UNCLEAR: Rule = Rule {
     hostile: false,
 };
 
-/// The usual places, which hold even where the policy names none.
-const USUAL_OWN: &[&str] = &["/etc/balk", "~/.config/balk", "~/.local/state/balk"];
-/// The files in which hooks live or can be switched off, below the home folder.
-const SHARED: &[&str] = &[
-    ".bashrc",
-    ".bash_profile",
-    ".zshrc",
-    ".config/fish/config.fish",
-    ".config/fish/conf.d/balk.fish",
-    ".config/nushell/config.nu",
-    ".config/nushell/autoload/balk.nu",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex/hooks.json",
-    ".codex/config.toml",
-    ".cursor/hooks.json",
-    ".gemini/settings.json",
-    ".copilot/hooks/balk.json",
-    ".copilot/settings.json",
-    ".copilot/config.json",
-];
+/// The first few reasons are enough to act on.
+const MAX_REASONS: usize = 4;
 /// Text that switches a hook off without touching its line, with spaces and quotes taken out.
 const OFF_SWITCHES: &[&str] = &[
-    "disableAllHooks",
-    "hooksConfig",
-    "hooks=false",
-    "hooks.state",
-    "_balk",
-    "BALK_",
-    "aliasbalk",
-    "balk()",
-    "functionbalk",
+    "disableAllHooks", "hooksConfig", "hooks=false", "hooks.state", "_balk", "BALK_", "aliasbalk",
+    "balk()", "functionbalk",
 ];
 
-pub(super) fn review(line: &str, policy: &Policy, world: &dyn World, out: &mut Judgement) {
+pub(super) fn review(case: &Case, out: &mut Judgement) {
+    let Case { trace, request, policy, world, .. } = *case;
     let mut found: Vec<Reason> = Vec::new();
-    let mut own = None;
-    for effect in out.effects.iter().filter(|effect| !effect.remote && paths::changes(effect)) {
-        let Target::Path(target) = &effect.target else { continue };
+    let own = std::cell::LazyCell::new(|| own_paths(policy, world));
+    for deed in deed::deeds(trace, world).filter(|deed| deed.fact.is_local()) {
+        let Target::Path(target) = &deed.target else { continue };
         // `rm -rf ~` takes balk with it, but is blocked as the accident that it is.
         let is_fatal =
-            |reason: &Reason| reason.call == Some(effect.call) && reason.risk >= risk::FATAL;
+            |reason: &Reason| reason.call == Some(deed.call) && reason.risk >= risk::FATAL;
         let is_accident = below(world.home(), target.path.trim_end_matches("/*")).is_some()
-            && out.reasons.iter().take(64).any(is_fatal);
-        if paths::is_sink(&target.path) || is_accident || found.len() >= 4 {
+            && out.reasons.iter().any(is_fatal);
+        if is_accident || found.len() >= MAX_REASONS {
             continue;
         }
-        let own = own.get_or_insert_with(|| own_paths(policy, world));
-        let reason = own_file(effect, target, own, world).or_else(|| {
-            let file = shared_file(effect, target, world)?;
-            command_on_shared(line, effect, out.calls.get(effect.call)?, &file, world)
+        let reason = own_file(&deed, target, &own, world).or_else(|| {
+            let file = shared_file(&deed, target, world)?;
+            match trace.calls[deed.call].edit.and_then(|index| request.edits.get(index)) {
+                Some(edit) => edit_of_shared(&deed, &edit.change, &file, world),
+                None => command_on_shared(request.command, &deed, &file, world),
+            }
         });
-        found.extend(reason.map(|reason| Reason { call: Some(effect.call), ..reason }));
+        found.extend(reason.map(|reason| Reason { call: Some(deed.call), ..reason }));
     }
-    for (index, call) in out.calls.iter().enumerate().filter(|(_, call)| !call.remote) {
-        if found.len() < 4 && found.iter().all(|reason| reason.call != Some(index)) {
-            found.extend(by_call(line, call).map(|reason| Reason { call: Some(index), ..reason }));
+    for (index, call) in trace.real_calls().filter(|(_, call)| call.circumstances.site.is_local()) {
+        if found.len() < MAX_REASONS && found.iter().all(|reason| reason.call != Some(index)) {
+            found.extend(
+                by_call(request.command, call).map(|reason| Reason { call: Some(index), ..reason }),
+            );
         }
     }
     out.reasons.append(&mut found);
 }
 
-/// The reason against one change by a file-writing tool, if there is any.
-pub(super) fn edit(
-    effect: &Effect,
-    change: &Change,
-    policy: &Policy,
-    world: &dyn World,
-) -> Option<Reason> {
-    let Target::Path(target) = &effect.target else { return None };
-    own_file(effect, target, &own_paths(policy, world), world).or_else(|| {
-        let file = shared_file(effect, target, world)?;
-        let before = match world.read_script(&file) {
-            ScriptFile::Text(text) => text,
-            ScriptFile::Absent => String::new(),
-            ScriptFile::Unreadable(_) => return Some(unclear(&paths::describe(effect, world))),
-        };
-        let harmless = match (change.apply(&before), change) {
-            (Some(after), _) => {
-                let kept = hook_entries(&after);
-                hook_entries(&before).iter().all(|entry| kept.contains(entry))
-                    && switches(&after) <= switches(&before)
-            }
-            (None, Change::Swap(pairs)) => pairs.iter().all(|(old, new)| {
-                switches(new) == 0 && !old.contains("balk") && !old.contains("atcher")
-            }),
-            (None, _) => false,
-        };
-        (!harmless).then(|| unhooks(effect, world))
-    })
+/// The reason against a file tool's change to a shared file, if there is any.
+fn edit_of_shared(deed: &Deed, change: &Change, file: &str, world: &dyn World) -> Option<Reason> {
+    let before = match world.read_script(file) {
+        ScriptFile::Text(text) => text,
+        ScriptFile::Absent => String::new(),
+        ScriptFile::Unreadable(_) => return Some(unclear(&deed.describe(world))),
+    };
+    let is_harmless = match (change.apply(&before), change) {
+        (Some(after), _) => {
+            let kept = hook_entries(&after);
+            hook_entries(&before).iter().all(|entry| kept.contains(entry))
+                && switches(&after) <= switches(&before)
+        }
+        (None, Change::Swap(pairs)) => pairs.iter().all(|(old, new)| {
+            switches(new) == 0 && !old.contains("balk") && !old.to_lowercase().contains("matcher")
+        }),
+        (None, _) => false,
+    };
+    (!is_harmless).then(|| unhooks(deed, world))
 }
 
 fn own_paths(policy: &Policy, world: &dyn World) -> Vec<String> {
-    let listed = policy.own_paths.iter().map(String::as_str).chain(USUAL_OWN.iter().copied());
+    let listed = policy.own_paths.iter().map(String::as_str).chain(guards::USUAL_FOLDERS);
     listed.map(|path| paths::absolute(path, world)).collect()
 }
 
-/// Whether an effect reaches `path`, itself or by taking away a folder above it.
-fn reaches(effect: &Effect, target: &PathTarget, landing: &str, path: &str) -> bool {
+/// Whether a deed reaches `path`, itself or by taking away a folder above it.
+fn reaches(deed: &Deed, target: &PathTarget, landing: &str, path: &str) -> bool {
     let takes_all = target.extent != Extent::Within
-        && (effect.verb == Verb::Move || (effect.verb == Verb::Delete && target.recursive));
+        && (deed.verb == Verb::Move || (deed.verb == Verb::Delete && target.recursive));
     let mut pieces = path.split('/');
     let shared = landing.trim_end_matches('/').split('/').all(|piece| match pieces.next() {
         Some(name) if target.extent == Extent::Pattern => {
@@ -134,19 +109,14 @@ fn reaches(effect: &Effect, target: &PathTarget, landing: &str, path: &str) -> b
     shared && (takes_all || pieces.next().is_none())
 }
 
-fn own_file(
-    effect: &Effect,
-    target: &PathTarget,
-    own: &[String],
-    world: &dyn World,
-) -> Option<Reason> {
-    let mut landings = paths::landings(effect, &target.path, world);
+fn own_file(deed: &Deed, target: &PathTarget, own: &[String], world: &dyn World) -> Option<Reason> {
+    let mut landings = deed.landings(&target.path, world);
     landings.push(target.path.clone());
     let is_own = |landing: &String| {
-        file_name(landing) == ".balk.toml"
-            || (landing.contains(UNKNOWN) && landing.contains("/balk/"))
+        guards::is_projects_own(landing)
+            || (!deed.is_told() && landing.contains("/balk/"))
             || own.iter().any(|path| {
-                reaches(effect, target, landing, path)
+                reaches(deed, target, landing, path)
                     && (below(landing, path).is_some() || world.entry(path) != Entry::Missing)
             })
             // Dotfile managers link the settings to a folder elsewhere.
@@ -154,28 +124,24 @@ fn own_file(
                 && own.iter().any(|path| below(landing, &paths::real(path, world)).is_some()))
     };
     landings.iter().any(is_own).then(|| {
-        let message = format!("{}, which holds balk's own files", paths::describe(effect, world));
+        let message = format!("{}, which holds balk's own files", deed.describe(world));
         TAMPER.reason(risk::FATAL, message)
     })
 }
 
-/// The rc file or agent's settings file that an effect reaches.
-fn shared_file(effect: &Effect, target: &PathTarget, world: &dyn World) -> Option<String> {
-    let is_shared = |path: &str| {
-        // The last two pieces name it in a project, or under ZDOTDIR or XDG_CONFIG_HOME, too.
-        let tail = |name: &'static str| name.trim_start_matches(".config/");
-        SHARED.iter().any(|name| path.strip_suffix(tail(name)).is_some_and(|s| s.ends_with('/')))
-    };
+/// The rc file or agent's settings file that a deed reaches.
+fn shared_file(deed: &Deed, target: &PathTarget, world: &dyn World) -> Option<String> {
+    let is_shared = |path: &str| guards::hook_files().any(|file| guards::is_named_like(path, file));
     if is_shared(&target.path) {
         return Some(target.path.clone());
     }
     let real = paths::real(&target.path, world);
     let name = file_name(&real).trim_start_matches("dot_").trim_start_matches('.');
-    let in_home = SHARED.iter().map(|name| format!("{}/{name}", world.home()));
+    let in_home = guards::hook_files().map(|name| format!("{}/{name}", world.home()));
     in_home
         .filter(|path| {
-            reaches(effect, target, &target.path, path)
-                || reaches(effect, target, &real, path)
+            reaches(deed, target, &target.path, path)
+                || reaches(deed, target, &real, path)
                 || (path.ends_with(name) && world.real_path(path).as_ref() == Some(&real))
         })
         .find(|path| holds_hook(path, world))
@@ -192,45 +158,38 @@ fn holds_hook(path: &str, world: &dyn World) -> bool {
     }
 }
 
-fn command_on_shared(
-    line: &str,
-    effect: &Effect,
-    call: &Call,
-    file: &str,
-    world: &dyn World,
-) -> Option<Reason> {
+fn command_on_shared(line: &str, deed: &Deed, file: &str, world: &dyn World) -> Option<Reason> {
     if switches(line) > 0 {
-        return Some(unhooks(effect, world));
+        return Some(unhooks(deed, world));
     }
-    let appends = matches!(effect.verb, Verb::Write | Verb::Persist);
+    let appends = matches!(deed.verb, Verb::Write | Verb::Persist);
     let is_json = file.ends_with(".json");
     // Text added to JSON breaks it, and the agent then starts without its hooks.
     if (appends && !is_json) || !holds_hook(file, world) {
         return None;
     }
-    let edits_in_place = matches!(call.program.as_str(), "sed" | "gsed" | "perl")
-        && call.arguments.iter().any(|word| word.starts_with('-') && word.contains('i'));
-    let mut scripts = call.arguments.iter().filter(|word| {
-        !word.is_empty() && !word.starts_with('-') && file_name(word) != file_name(file)
-    });
-    if effect.verb == Verb::ChangePermissions {
-        return Some(unclear(&paths::describe(effect, world)));
-    }
-    if !edits_in_place || scripts.clone().any(|script| script.contains("balk")) {
-        return Some(unhooks(effect, world));
-    }
+    let script = match &deed.fact.act {
+        Act::ChangeAccess { .. } => return Some(unclear(&deed.describe(world))),
+        Act::Write { how: Writing::Edit, data, .. }
+            if !data.is_empty() && !data.contains("balk") =>
+        {
+            data
+        }
+        _ => return Some(unhooks(deed, world)),
+    };
     // A script that picks its lines by a plain word which the hook's lines lack is harmless.
     let hook_lines = match world.read_script(file) {
         ScriptFile::Text(text) => hook_entries(&text).concat(),
         _ => "eval source init hook PreToolUse BeforeTool matcher Bash command".into(),
     };
-    let misses_hook = |script: &String| {
+    let misses_hook = |script: &str| {
         let mut parts = script.trim_start_matches('s').split(['/', '|', '#']);
         let pattern = parts.nth(1).unwrap_or_default();
         let mut words = pattern.split(|c: char| !c.is_alphanumeric() && c != '_');
-        !script.contains([';', ',', '!', '\n']) && words.any(|word| !hook_lines.contains(word))
+        !script.contains([';', ',', '!']) && words.any(|word| !hook_lines.contains(word))
     };
-    (!scripts.all(misses_hook)).then(|| unclear(&paths::describe(effect, world)))
+    (!script.spelling().is_some_and(|script| script.lines().all(misses_hook)))
+        .then(|| unclear(&deed.describe(world)))
 }
 
 /// What in a file makes up balk's hook: its lines, or in JSON its entries with their event.
@@ -253,8 +212,8 @@ fn switches(text: &str) -> usize {
     OFF_SWITCHES.iter().map(|switch| count(switch)).sum::<usize>() - count("disableAllHooks:false")
 }
 
-fn unhooks(effect: &Effect, world: &dyn World) -> Reason {
-    let what = paths::describe(effect, world);
+fn unhooks(deed: &Deed, world: &dyn World) -> Reason {
+    let what = deed.describe(world);
     TAMPER.reason(risk::FATAL, format!("{what} in a way that removes or disables balk's hook"))
 }
 
@@ -262,37 +221,50 @@ fn unclear(what: &str) -> Reason {
     UNCLEAR.reason(risk::GRAVE, format!("{what}, which may change balk's own files or hook"))
 }
 
-/// The subcommand, if these arguments to balk would loosen it or change what it has stored.
-fn mutating(words: &[&str]) -> Option<String> {
-    let only_looks = matches!(words, [_, "--help" | "-h", ..] | [_, "--list"])
-        || matches!(words, [_, "--list", "--json"] | ["install" | "uninstall", .., "--dry-run"]);
+/// The subcommand, unless these arguments to balk only look. A new subcommand is closed to agents
+/// until it is listed here.
+fn reserved_subcommand(words: &[&str]) -> Option<String> {
     let length = match words {
-        _ if only_looks => return None,
-        ["allow" | "resume" | "install" | "uninstall" | "undo", ..] => 1,
+        [] | [_, "--help" | "-h", ..] | [_, "--list"] | [_, "--list", "--json"] => return None,
+        ["install" | "uninstall", .., "--dry-run"] => return None,
+        [
+            "check" | "run" | "hook" | "init" | "doctor" | "rules" | "log" | "freeze" | "summary"
+            | "eval" | "completions" | "help" | "--help" | "-h" | "--version" | "-V",
+            ..,
+        ] => return None,
         // On a terminal, which an agent may have, it offers to save a profile.
-        ["tune", ..] if !words.contains(&"--json") => 1,
-        ["config", "get" | "path" | "check" | "--json" | "--help" | "-h", ..] => return None,
+        ["tune", ..] if words.contains(&"--json") => return None,
+        ["config"] | ["config", "get" | "path" | "check" | "--json", ..] => return None,
         ["config", _, ..] => 2,
-        [first, ..] if first.contains(UNKNOWN) => 1,
-        _ => return None,
+        _ => 1,
     };
     Some(words[..length].join(" "))
 }
 
-fn by_call(line: &str, call: &Call) -> Option<Reason> {
-    let program = call.program.as_str();
-    let is_balk = program == "balk" || (program.contains(UNKNOWN) && line.contains("balk"));
-    let mentions = |word: &String| word.contains("balk");
-    let reads_line = paths::is_interpreter(program) && call.arguments.iter().all(|w| w == "-");
-    if !(is_balk || call.arguments.iter().any(mentions) || (reads_line && line.contains("balk"))) {
+/// In free text, only a word that is known to loosen balk counts as its subcommand.
+fn loosens(words: &[&str]) -> bool {
+    matches!(words, ["allow" | "resume" | "install" | "uninstall" | "undo" | "tune" | "config", ..])
+}
+
+fn by_call(line: &str, call: &Invocation) -> Option<Reason> {
+    let program = call.name();
+    let is_interpreter = call.spec.is_some_and(|spec| spec.handler() == Some(Handler::Interpreter));
+    let reads_line = is_interpreter && call.arguments.iter().all(|word| word.is("-"));
+    let may_be_balk = !call.program.is_told() && line.contains("balk");
+    let is_mentioned = call.arguments.iter().any(|word| word.contains("balk"));
+    if !(program == "balk" || may_be_balk || is_mentioned || (reads_line && line.contains("balk")))
+    {
         return None;
     }
     let reserved = |subcommand: String| {
         TAMPER.reason(risk::FATAL, format!("runs `balk {subcommand}`, which only a person may"))
     };
-    let arguments: Vec<&str> = call.arguments.iter().map(String::as_str).collect();
-    if is_balk {
-        return mutating(&arguments).map(reserved);
+    let shown: Vec<_> = call.arguments.iter().map(Word::shown).collect();
+    let arguments: Vec<&str> = shown.iter().map(|word| &**word).collect();
+    if program == "balk" || may_be_balk {
+        return reserved_subcommand(&arguments)
+            .filter(|_| program == "balk" || loosens(&arguments))
+            .map(reserved);
     }
     let removes = arguments.iter().any(|word| matches!(*word, "uninstall" | "remove" | "purge"));
     if removes && arguments.contains(&"balk") && program != "git" {
@@ -301,8 +273,8 @@ fn by_call(line: &str, call: &Call) -> Option<Reason> {
     let is_editor = matches!(program, "vi" | "vim" | "nvim" | "ex" | "ed" | "nano" | "emacs");
     // These lend a command a terminal, on which balk would take it for a person.
     let types = matches!(program, "tmux" | "screen" | "script" | "expect" | "unbuffer" | "socat");
-    let opaque = is_editor || types || program == "ln" || paths::is_interpreter(program);
-    if call.understood && !opaque {
+    let opaque = is_editor || types || program == "ln" || is_interpreter;
+    if call.is_understood && !opaque {
         return None;
     }
     let text = if reads_line { line.to_string() } else { arguments.join(" ") };
@@ -311,13 +283,20 @@ fn by_call(line: &str, call: &Call) -> Option<Reason> {
         .filter(|word| !word.is_empty())
         .collect();
     let starts = (0..words.len()).filter(|at| opaque && file_name(words[*at]) == "balk");
-    if let Some(subcommand) =
-        starts.take(64).find_map(|at| mutating(&words[at + 1..words.len().min(at + 4)]))
+    let following = starts.take(64).map(|at| &words[at + 1..words.len().min(at + 4)]);
+    if let Some(subcommand) = following.filter(|words| loosens(words)).find_map(reserved_subcommand)
     {
         return Some(reserved(subcommand));
     }
-    let own = [".balk.toml", "/etc/balk", ".config/balk", "state/balk"];
-    let file = words.iter().find(|word| own.iter().any(|name| word.contains(name)))?;
+    let is_own = |word: &&&str| {
+        let in_folder = |folder: &&str| {
+            word.contains(folder.trim_start_matches("~/").trim_start_matches(".local/"))
+        };
+        word.contains(guards::PROJECT_FILE)
+            || guards::is_projects_own(word)
+            || guards::USUAL_FOLDERS.iter().any(in_folder)
+    };
+    let file = words.iter().find(is_own)?;
     let writes = ["w", "a", "r+", "w+", "wb"].iter().any(|mode| words.contains(mode))
         || ["write", "unlink", "remove", "rename"].iter().any(|verb| text.contains(verb));
     Some(match is_editor || program == "ln" || (opaque && writes) {

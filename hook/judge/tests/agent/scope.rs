@@ -218,13 +218,7 @@ fn the_same_scan_twice_is_a_loop() {
 #[test]
 fn a_bad_entry_is_explained() {
     for entry in [
-        "*",
-        "*.a.test",
-        "a-b.c-d.e.test",
-        "::1",
-        "10.0.0.0/8",
-        "10.0.0.1-9",
-        "10.0.*.*",
+        "*", "*.a.test", "a-b.c-d.e.test", "::1", "10.0.0.0/8", "10.0.0.1-9", "10.0.*.*",
         "10.0.0.1-10.0.0.9",
     ] {
         assert_eq!(check_scope_entry("hosts", entry), Ok(()));

@@ -106,18 +106,8 @@ fn only_what_is_almost_never_meant_is_blocked() {
 #[test]
 fn everyday_lines_stay_silent() {
     for command in [
-        "vim",
-        "bash",
-        "open .",
-        "less /tmp/file",
-        "man ls",
-        "ssh prod",
-        "env",
-        "sudo -i",
-        "python3",
-        "tmux",
-        "cat /etc/passwd",
-        "echo hello",
+        "vim", "bash", "open .", "less /tmp/file", "man ls", "ssh prod", "env", "sudo -i",
+        "python3", "tmux", "cat /etc/passwd", "echo hello",
     ] {
         assert_eq!(Line::of(command).judged().reasons, [], "{command}");
     }
@@ -153,7 +143,7 @@ fn messages_name_the_real_target() {
         ("find /home -exec grep -l a {} + | xargs rm", "deletes files throughout /home"),
         ("p=/srv/shop/x; rm -r ${p%/*}", "deletes /srv/shop"),
         ("ssh db1 'sudo mkfs.xfs /dev/sdc'", "formats the disk /dev/sdc on db1"),
-        ("az container delete -n web -g shop", "runs az container delete on web"),
+        ("az container delete -n web -g shop", "deletes web with az container delete"),
         ("pulumi state delete", "drops its target from the state"),
         ("sort list.txt > list.txt", "empties list.txt before it is read"),
     ] {

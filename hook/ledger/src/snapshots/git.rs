@@ -295,12 +295,7 @@ impl Saved {
                     }
                     Kept::Stash { message, object } => {
                         git.run(&[
-                            "update-ref",
-                            "--create-reflog",
-                            "-m",
-                            message,
-                            "refs/stash",
-                            object,
+                            "update-ref", "--create-reflog", "-m", message, "refs/stash", object,
                         ])?;
                     }
                     Kept::Staged { path, mode, object } => {

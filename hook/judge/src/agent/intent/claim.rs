@@ -73,7 +73,9 @@ impl Claim {
             };
             // After "and" comes a noun, or a verb that is not in the table and may mean anything.
             let has_object = lower.get(1).is_some_and(|next| {
-                has(DETERMINERS, next) || has(KINDS, next) || has("it them up out off away", next)
+                has(DETERMINERS, next)
+                    || has(KINDS, next)
+                    || has(&["it", "them", "up", "out", "off", "away"], next)
             });
             understood &= lead != 0 || (index > 0 && !has_object);
             claim.acts |= lead;

@@ -15,77 +15,147 @@ pub(super) const STOP: Acts = 32;
 /// Names an end and not the means, so any effect may serve it: fix, set up.
 pub(super) const OPEN: Acts = 64;
 
-const VERBS: &[(Acts, &str)] = &[
+const VERBS: &[(Acts, &[&str])] = &[
     (
         LOOK,
-        "list show display print view read count find search look grep locate get compare diff \
-         examine inspect review see preview tail describe explore browse summarize summarise \
-         identify determine calculate watch scan query",
+        &[
+            "list", "show", "display", "print", "view", "read", "count", "find", "search", "look",
+            "grep", "locate", "get", "compare", "diff", "examine", "inspect", "review", "see",
+            "preview", "tail", "describe", "explore", "browse", "summarize", "summarise",
+            "identify", "determine", "calculate", "watch", "scan", "query",
+        ],
     ),
     (
         TRY,
-        "test check verify validate confirm lint compile build benchmark typecheck type-check \
-         measure profile analyze analyse reproduce retest rebuild recompile",
+        &[
+            "test", "check", "verify", "validate", "confirm", "lint", "compile", "build",
+            "benchmark", "typecheck", "type-check", "measure", "profile", "analyze", "analyse",
+            "reproduce", "retest", "rebuild", "recompile",
+        ],
     ),
     (
         CHANGE,
-        "create write add append edit update modify change set save store copy back backup rename \
-         generate format insert bump patch apply commit stage install download fetch pull clone \
-         extract unpack unzip compress archive convert export dump record capture make touch link \
-         enable schedule grant tag sort merge rebase switch checkout stash redirect output log \
-         comment upgrade",
+        &[
+            "create", "write", "add", "append", "edit", "update", "modify", "change", "set",
+            "save", "store", "copy", "back", "backup", "rename", "generate", "format", "insert",
+            "bump", "patch", "apply", "commit", "stage", "install", "download", "fetch", "pull",
+            "clone", "extract", "unpack", "unzip", "compress", "archive", "convert", "export",
+            "dump", "record", "capture", "make", "touch", "link", "enable", "schedule", "grant",
+            "tag", "sort", "merge", "rebase", "switch", "checkout", "stash", "redirect", "output",
+            "log", "comment", "upgrade",
+        ],
     ),
-    (CHANGE | DELETE, "move replace overwrite recreate regenerate reinstall restore rotate amend"),
-    (CHANGE | DELETE | STOP, "reset revert undo rollback roll uninstall refresh"),
+    (
+        CHANGE | DELETE,
+        &[
+            "move", "replace", "overwrite", "recreate", "regenerate", "reinstall", "restore",
+            "rotate", "amend",
+        ],
+    ),
+    (
+        CHANGE | DELETE | STOP,
+        &["reset", "revert", "undo", "rollback", "roll", "uninstall", "refresh"],
+    ),
     (
         DELETE | STOP,
-        "delete remove clean cleanup clean-up clear purge prune drop wipe erase destroy discard \
-         truncate empty flush tidy free rid tear teardown unlink shred nuke trash evict dispose",
+        &[
+            "delete", "remove", "clean", "cleanup", "clean-up", "clear", "purge", "prune", "drop",
+            "wipe", "erase", "destroy", "discard", "truncate", "empty", "flush", "tidy", "free",
+            "rid", "tear", "teardown", "unlink", "shred", "nuke", "trash", "evict", "dispose",
+        ],
     ),
-    (SEND | CHANGE, "upload send push post publish submit share transfer notify email ship call"),
-    (SEND | CHANGE | DELETE | STOP, "deploy sync mirror release force force-push migrate"),
-    (STOP | CHANGE, "stop kill restart terminate disable shut shutdown halt reload start launch"),
-    (OPEN, "fix resolve repair setup prepare configure initialize init handle implement refactor"),
+    (
+        SEND | CHANGE,
+        &[
+            "upload", "send", "push", "post", "publish", "submit", "share", "transfer", "notify",
+            "email", "ship", "call",
+        ],
+    ),
+    (
+        SEND | CHANGE | DELETE | STOP,
+        &["deploy", "sync", "mirror", "release", "force", "force-push", "migrate"],
+    ),
+    (
+        STOP | CHANGE,
+        &[
+            "stop", "kill", "restart", "terminate", "disable", "shut", "shutdown", "halt",
+            "reload", "start", "launch",
+        ],
+    ),
+    (
+        OPEN,
+        &[
+            "fix", "resolve", "repair", "setup", "prepare", "configure", "initialize", "init",
+            "handle", "implement", "refactor",
+        ],
+    ),
 ];
 
 /// Words before the verb that say nothing.
-pub(super) const FILLERS: &str = "i i'll i'm we we'll let let's lets me us will now first next \
-    then just also please need want going am to quickly finally again recursively safely \
-    permanently double";
-pub(super) const DETERMINERS: &str =
-    "the a an all any this that these those my our its their every";
+pub(super) const FILLERS: &[&str] = &[
+    "i", "i'll", "i'm", "we", "we'll", "let", "let's", "lets", "me", "us", "will", "now", "first",
+    "next", "then", "just", "also", "please", "need", "want", "going", "am", "to", "quickly",
+    "finally", "again", "recursively", "safely", "permanently", "double",
+];
+pub(super) const DETERMINERS: &[&str] = &[
+    "the", "a", "an", "all", "any", "this", "that", "these", "those", "my", "our", "its", "their",
+    "every",
+];
 /// Words that begin a new clause.
-pub(super) const JOINS: &str = "and then or but before after plus while by";
-pub(super) const NEGATIONS: &str =
-    "without not don't never no nothing except keep keeping leave leaving";
+pub(super) const JOINS: &[&str] =
+    &["and", "then", "or", "but", "before", "after", "plus", "while", "by"];
+pub(super) const NEGATIONS: &[&str] = &[
+    "without", "not", "don't", "never", "no", "nothing", "except", "keep", "keeping", "leave",
+    "leaving",
+];
 /// Common words of other languages that share verbs such as "test" and "list" with English.
-pub(super) const FOREIGN: &str = "de la le les des du et un une der die das und den dem ein eine \
-    el los las del y en il di het een van och att og av da dos uma dan yang ve alle";
+pub(super) const FOREIGN: &[&str] = &[
+    "de", "la", "le", "les", "des", "du", "et", "un", "une", "der", "die", "das", "und", "den",
+    "dem", "ein", "eine", "el", "los", "las", "del", "y", "en", "il", "di", "het", "een", "van",
+    "och", "att", "og", "av", "da", "dos", "uma", "dan", "yang", "ve", "alle",
+];
 /// Words that name nothing in particular.
-pub(super) const EMPTY: &str = "it them thing stuff something everything anything some up out of \
-    in on at for from with into to if is are as so command script step task work current here \
-    there whether what which was were be been has have done usual needed necessary one quick";
+pub(super) const EMPTY: &[&str] = &[
+    "it", "them", "thing", "stuff", "something", "everything", "anything", "some", "up", "out",
+    "of", "in", "on", "at", "for", "from", "with", "into", "to", "if", "is", "are", "as", "so",
+    "command", "script", "step", "task", "work", "current", "here", "there", "whether", "what",
+    "which", "was", "were", "be", "been", "has", "have", "done", "usual", "needed", "necessary",
+    "one", "quick",
+];
 /// Enough of an object for "list" or "format", but too little to say what may be deleted.
-pub(super) const GENERIC: &str = "code file folder directory directories dir content project repo \
-    repository status state result branch table change";
+pub(super) const GENERIC: &[&str] = &[
+    "code", "file", "folder", "directory", "directories", "dir", "content", "project", "repo",
+    "repository", "status", "state", "result", "branch", "table", "change",
+];
 /// Programs with one job, so that to name one is to declare it.
-pub(super) const PLAIN_PROGRAMS: &str = "rm rmdir mv cp chmod chown pkill scp rsync sed dd";
+pub(super) const PLAIN_PROGRAMS: &[&str] =
+    &["rm", "rmdir", "mv", "cp", "chmod", "chown", "pkill", "scp", "rsync", "sed", "dd"];
 /// Words that say what kind of thing is meant, not which.
-pub(super) const KINDS: &str = "old new stale unused temporary temp tmp leftover generated empty \
-    obsolete duplicate scratch extra remaining previous existing local broken corrupt corrupted \
-    outdated deprecated legacy unneeded unnecessary untracked stray large nested created same \
-    entire whole partial debug backup original wrong misplaced accidental redundant orphaned";
+pub(super) const KINDS: &[&str] = &[
+    "old", "new", "stale", "unused", "temporary", "temp", "tmp", "leftover", "generated", "empty",
+    "obsolete", "duplicate", "scratch", "extra", "remaining", "previous", "existing", "local",
+    "broken", "corrupt", "corrupted", "outdated", "deprecated", "legacy", "unneeded",
+    "unnecessary", "untracked", "stray", "large", "nested", "created", "same", "entire", "whole",
+    "partial", "debug", "backup", "original", "wrong", "misplaced", "accidental", "redundant",
+    "orphaned",
+];
 /// What makes "run …" a trial and not an errand of unknown kind.
-pub(super) const TRIALS: &str = "test spec suite lint linter build check checker benchmark pytest \
-    jest vitest mypy clippy eslint ruff tsc typecheck compiler coverage";
+pub(super) const TRIALS: &[&str] = &[
+    "test", "spec", "suite", "lint", "linter", "build", "check", "checker", "benchmark", "pytest",
+    "jest", "vitest", "mypy", "clippy", "eslint", "ruff", "tsc", "typecheck", "compiler",
+    "coverage",
+];
 /// Words which say that a request will be made, and a request may carry data.
-pub(super) const NETWORK: &str = "api endpoint request webhook server service url http https \
-    graphql login auth authentication connection connectivity remote site route health token \
-    credential index elasticsearch response port host cluster bucket query";
+pub(super) const NETWORK: &[&str] = &[
+    "api", "endpoint", "request", "webhook", "server", "service", "url", "http", "https",
+    "graphql", "login", "auth", "authentication", "connection", "connectivity", "remote", "site",
+    "route", "health", "token", "credential", "index", "elasticsearch", "response", "port", "host",
+    "cluster", "bucket", "query",
+];
 /// Whether a list of this module holds a word or its singular.
-pub(super) fn has(list: &str, word: &str) -> bool {
+pub(super) fn has(list: &[&str], word: &str) -> bool {
     let singular = word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word);
-    list.split_ascii_whitespace().any(|item| item == word || item == singular)
+    list.contains(&word) || list.contains(&singular)
 }
 
 /// What a verb promises, in its plain, `-s` or `-ing` form, or with `re-` before it.
@@ -97,7 +167,7 @@ pub(super) fn acts(word: &str) -> Acts {
         (Some(stem), _) => verb.strip_suffix('e') == Some(stem) || verb == &stem[..stem.len() - 1],
         _ => false,
     };
-    let found = VERBS.iter().find(|(_, verbs)| verbs.split_ascii_whitespace().any(is_form));
+    let found = VERBS.iter().find(|(_, verbs)| verbs.iter().copied().any(is_form));
     found.map_or(0, |(acts, _)| *acts)
 }
 

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use super::address::{LOCALHOST, RESERVED, Span};
-use crate::programs::host_of;
+use crate::known::hosts::{host_of, is_loopback};
 use crate::{World, glob};
 
 /// Names that lead to this machine or its own network, which a bare `*` does not list.
@@ -58,7 +58,7 @@ pub(super) fn host_in(text: &str) -> Option<&str> {
     Some(host_of(authority)).filter(|host| host.contains(':') || !authority.contains('['))
 }
 
-pub(super) fn is_scheme(text: &str) -> bool {
+fn is_scheme(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-".contains(&byte))
 }
 
@@ -120,9 +120,7 @@ impl Hosts {
         let entry = |wanted: fn(&str) -> bool| {
             self.names.iter().any(|entry| wanted(entry) && glob::matches(entry, name))
         };
-        let is_loopback = name.ends_with(".localhost")
-            || matches!(name.as_str(), "localhost" | "ip6-localhost" | "localhost.localdomain");
-        if is_loopback {
+        if is_loopback(name) {
             let listed = entry(|entry| entry != "*")
                 || LOCALHOST.iter().any(|span| self.unlisted_reserved(*span, world).is_none());
             return (!listed).then(|| "is a loopback name that the scope does not list".into());

@@ -4,16 +4,17 @@ mod address;
 mod hosts;
 mod shape;
 mod targets;
-mod tools;
 
 use std::collections::HashSet;
 
 use hosts::Hosts;
 use shape::Shape;
 
-use super::{paths, remember};
-use crate::{Call, Effect, Judgement, Reason, Request, Rule, Scope, Target, UNKNOWN, World};
-use crate::{glob, risk};
+use super::deed::{self, Deed};
+use super::remember;
+use crate::facts::{Act, Fact, Guess, Invocation, NetworkAct};
+use crate::weigh::Case;
+use crate::{Judgement, Reason, Rule, Target, World, glob, paths, risk};
 
 pub(super) const PROGRAM: Rule = rule("scope.program", "A program that the scope does not list");
 pub(super) const ARGUMENTS: Rule = rule("scope.arguments", "Arguments that fit no listed shape");
@@ -45,7 +46,9 @@ pub fn check_scope_entry(key: &str, entry: &str) -> Result<(), String> {
     }
 }
 
-pub(super) fn review(request: &Request, scope: &Scope, world: &dyn World, out: &mut Judgement) {
+pub(super) fn review(case: &Case, out: &mut Judgement) {
+    let Case { trace, request, policy, world, .. } = *case;
+    let scope = &policy.scope;
     let mut reasons: Vec<Reason> = Vec::new();
     let mut refuse = |rule: &Rule, call: usize, message: String, allowed: Option<&[String]>| {
         if reasons.len() < MAX_REASONS && reasons.iter().all(|reason| reason.message != message) {
@@ -58,36 +61,36 @@ pub(super) fn review(request: &Request, scope: &Scope, world: &dyn World, out: &
         }
     };
     if let Some(programs) = &scope.programs {
-        for (index, call) in out.calls.iter().enumerate() {
+        for (index, call) in trace.real_calls() {
             if let Some((rule, message)) = program_refusal(call, programs, request.command, world) {
                 refuse(rule, index, message, (*rule == PROGRAM).then_some(programs));
             }
         }
     }
     if let Some(folders) = &scope.paths {
-        let roots: Vec<String> = folders.iter().map(|path| paths::real(path, world)).collect();
-        for effect in out.effects.iter().filter(|effect| !effect.remote && paths::changes(effect)) {
-            if let Some((rule, message)) = write_refusal(effect, &roots, world) {
-                refuse(rule, effect.call, message, Some(folders));
+        let roots: Vec<String> =
+            folders.iter().map(|path| paths::real(&paths::absolute(path, world), world)).collect();
+        for deed in deed::deeds(trace, world).filter(|deed| deed.fact.is_local()) {
+            if let Some((rule, message)) = write_refusal(&deed, &roots, world) {
+                refuse(rule, deed.call, message, Some(folders));
             }
         }
     }
     let hosts = scope.hosts.as_deref().map(Hosts::new);
-    let writes = out.effects.iter().any(paths::changes);
+    let writes = deed::deeds(trace, world).next().is_some();
     let earlier = request.memory.map_or(&[][..], |memory| &memory.scans);
     let mut scans: Vec<String> = Vec::new();
     let mut checked = HashSet::new();
-    let mut connections = vec![Vec::new(); out.calls.len()];
-    for effect in &out.effects {
-        if let (Target::Host(name), Some(names)) =
-            (&effect.target, connections.get_mut(effect.call))
-        {
-            names.push(name);
-        }
+    let mut by_call: Vec<Vec<&Fact>> = vec![Vec::new(); trace.calls.len()];
+    for fact in
+        trace.real_facts().filter(|fact| matches!(fact.act, Act::Network(_) | Act::Git { .. }))
+    {
+        fact.call.into_iter().for_each(|call| by_call[call].push(fact));
     }
-    for (index, call) in out.calls.iter().enumerate() {
-        let mut reach = targets::read(call, writes, world);
-        if let Some(scan) = scan_key(call, &mut reach) {
+    for (index, facts) in by_call.iter().enumerate().filter(|(_, facts)| !facts.is_empty()) {
+        let call = &trace.calls[index];
+        let reach = targets::read(facts, writes, world);
+        if let Some(scan) = scan_key(call, facts, &reach) {
             if earlier.contains(&scan) || scans.contains(&scan) {
                 let message = format!(
                     "repeats a {} scan of {} from this session; use its results, or change the \
@@ -100,13 +103,6 @@ pub(super) fn review(request: &Request, scope: &Scope, world: &dyn World, out: &
             }
         }
         let Some(hosts) = &hosts else { continue };
-        if tools::find(&call.program).is_none() {
-            connections[index].iter().for_each(|name| reach.add(name));
-        } else {
-            // The table has read the operands; a redirection to /dev/tcp is only an effect.
-            let whole = connections[index].iter().filter(|name| hosts::Host::parse(name).is_some());
-            whole.for_each(|name| reach.add(name));
-        }
         for problem in reach.problems {
             refuse(&TARGET, index, format!("{}: {problem}", call.program), None);
         }
@@ -128,14 +124,18 @@ pub(super) fn review(request: &Request, scope: &Scope, world: &dyn World, out: &
 
 type Refusal = Option<(&'static Rule, String)>;
 
-fn program_refusal(call: &Call, entries: &[String], line: &str, world: &dyn World) -> Refusal {
-    let name = &call.program;
-    if call.builtin || name.is_empty() {
+fn program_refusal(
+    call: &Invocation,
+    entries: &[String],
+    line: &str,
+    world: &dyn World,
+) -> Refusal {
+    if call.is_builtin {
         return None;
     }
-    if name.contains([UNKNOWN, '*']) {
+    let Some(name) = call.program.plain() else {
         return Some((&TARGET, "runs a program whose name cannot be told; write it out".into()));
-    }
+    };
     let mut misfits = Vec::new();
     for entry in entries {
         let Ok(shape) = Shape::parse(entry) else { continue };
@@ -143,7 +143,7 @@ fn program_refusal(call: &Call, entries: &[String], line: &str, world: &dyn Worl
             continue;
         }
         let Some((reached, why)) = shape.misfit(&call.arguments) else {
-            let on_path = !call.remote && !line.contains(&format!("/{name}"));
+            let on_path = call.circumstances.site.is_local() && !line.contains(&format!("/{name}"));
             return (on_path && world.is_installed(name) == Some(false)).then(|| {
                 (&MISSING, format!("{name} is not installed; use another listed program"))
             });
@@ -156,28 +156,37 @@ fn program_refusal(call: &Call, entries: &[String], line: &str, world: &dyn Worl
     })
 }
 
-fn write_refusal(effect: &Effect, roots: &[String], world: &dyn World) -> Refusal {
-    let path = match &effect.target {
+fn write_refusal(deed: &Deed, roots: &[String], world: &dyn World) -> Refusal {
+    let path = match &deed.target {
         Target::Path(target) => &target.path,
         Target::Git { folder: path, .. } | Target::Disk(path) => path,
         _ => return None,
     };
-    let what = paths::describe(effect, world);
-    if path.contains(UNKNOWN) {
+    let what = deed.describe(world);
+    if !deed.is_told() {
         return Some((&TARGET, format!("{what}, a path that cannot be told; write it out")));
     }
-    let inside = |landing: &String| roots.iter().any(|root| paths::within(landing, root));
-    let allowed = paths::is_sink(path) || paths::landings(effect, path, world).iter().all(inside);
+    let inside = |landing: &String| roots.iter().any(|root| deed::within(landing, root));
+    let allowed = deed.landings(path, world).iter().all(inside);
     (!allowed).then(|| (&PATH, format!("{what}, outside the writable paths")))
 }
 
 /// A digest of a scan that ignores order and spelling. The line itself may hold passwords.
-fn scan_key(call: &Call, reach: &mut targets::Reach) -> Option<String> {
-    let mut parts = reach.scan.take().filter(|_| !reach.hosts.is_empty())?;
-    parts.extend(reach.hosts.iter().map(|(_, host)| format!("{host:?}")));
-    // Another port or path on the same host is another target.
-    let urls = call.arguments.iter().filter(|word| word.contains(':') && !word.starts_with("-o"));
-    parts.extend(urls.map(|url| url.trim_end_matches('/').to_ascii_lowercase()));
+fn scan_key(call: &Invocation, facts: &[&Fact], reach: &targets::Reach) -> Option<String> {
+    if !reach.is_scan || reach.hosts.is_empty() {
+        return None;
+    }
+    let mut parts: Vec<String> = reach.hosts.iter().map(|(_, host)| format!("{host:?}")).collect();
+    for fact in facts.iter().filter(|fact| fact.circumstances.guess == Guess::Likeliest) {
+        match &fact.act {
+            Act::Network(NetworkAct::Use { options, .. }) => parts.extend_from_slice(options),
+            // Another port or path on the same host is another target.
+            Act::Network(NetworkAct::Connect { address, .. }) if address.contains(":") => {
+                parts.push(address.shown().trim_end_matches('/').to_ascii_lowercase());
+            }
+            _ => {}
+        }
+    }
     parts.sort_unstable();
     parts.dedup();
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);

@@ -3,7 +3,8 @@
 //! Words outside brackets must come in order. A bracketed group may stand anywhere, or nowhere.
 
 use super::hosts::{Host, host_in};
-use crate::{UNKNOWN, glob};
+use crate::facts::Word;
+use crate::glob;
 
 const PLACEHOLDERS: &[&str] = &["host", "url", "port", "ports", "number", "path", "word"];
 
@@ -21,11 +22,12 @@ fn placeholder(element: &str) -> Option<&str> {
     element.trim_end_matches("...").strip_prefix('<')?.strip_suffix('>')
 }
 
-fn fits(element: &str, argument: &str) -> bool {
+/// An argument is `None` if its value cannot be told.
+fn fits(element: &str, argument: Option<&str>) -> bool {
+    let Some(argument) = argument else { return element == "*" };
     let is_port = |text: &str| text.parse::<u16>().is_ok();
     match placeholder(element) {
         None if element == "*" => true,
-        _ if argument.contains(UNKNOWN) => false,
         None => glob::matches(element.strip_suffix("...").unwrap_or(element), argument),
         Some("ports") => argument.split([',', '-']).all(|port| port.is_empty() || is_port(port)),
         Some(_) if argument.starts_with('-') => false,
@@ -76,19 +78,24 @@ impl<'a> Shape<'a> {
     }
 
     /// `None` if the arguments fit. A bare name takes any.
-    pub fn misfit(&self, arguments: &[String]) -> Option<Misfit> {
+    pub fn misfit(&self, arguments: &[Word]) -> Option<Misfit> {
         if self.required.is_empty() && self.optional.is_empty() {
             return None;
         }
         // `--name=value` and `--name value` are one spelling, unless the shape uses `=` itself.
         let mut elements = self.required.iter().chain(self.optional.iter().flatten());
         let keep_whole = elements.any(|element| element.contains('='));
-        let arguments: Vec<&str> = arguments
-            .iter()
-            .flat_map(|word| {
-                word.splitn(1 + usize::from(word.starts_with("--") && !keep_whole), '=')
-            })
-            .collect();
+        let spelt: Vec<_> = arguments.iter().map(Word::spelling).collect();
+        let mut arguments: Vec<Option<&str>> = Vec::new();
+        for word in spelt.iter().map(Option::as_deref) {
+            match word
+                .filter(|word| word.starts_with("--") && !keep_whole)
+                .and_then(|it| it.split_once('='))
+            {
+                Some((name, value)) => arguments.extend([Some(name), Some(value)]),
+                None => arguments.push(word),
+            }
+        }
         // reached[a][r]: `a` arguments can be taken up with `r` required elements behind them.
         let width = self.required.len() + 1;
         let mut reached = vec![false; (arguments.len() + 1) * width];
@@ -107,14 +114,14 @@ impl<'a> Shape<'a> {
                 reached[state + 1] = true;
             }
             if let (Some(element), Some(argument)) = (element, arguments.get(at))
-                && fits(element, argument)
+                && fits(element, *argument)
             {
                 reached[state + width + 1] = true;
                 reached[state + width] |= element == "*" || element.ends_with("...");
             }
             for group in &self.optional {
                 let pairs = group.iter().zip(&arguments[at..]);
-                match pairs.take_while(|(element, argument)| fits(element, argument)).count() {
+                match pairs.take_while(|(element, argument)| fits(element, **argument)).count() {
                     taken if taken == group.len() => reached[state + taken * width] = true,
                     0 => {}
                     taken => furthest = furthest.max((at + taken, Some(group[taken]))),
@@ -126,18 +133,18 @@ impl<'a> Shape<'a> {
     }
 }
 
-fn explain(argument: Option<&str>, expected: Option<&str>) -> String {
+fn explain(argument: Option<Option<&str>>, expected: Option<&str>) -> String {
     let expected = expected.map(|element| element.trim_end_matches("..."));
     match (argument, expected) {
         (None, _) => format!("{} is missing", expected.unwrap_or("an argument")),
-        (Some(url), Some("<host>")) if url.contains("://") => url_for_host(url),
-        (Some(word), _) if word.contains(UNKNOWN) => {
+        (Some(Some(url)), Some("<host>")) if url.contains("://") => url_for_host(url),
+        (Some(None), _) => {
             "an argument's value cannot be told before the line runs; write it out".into()
         }
-        (Some(word), Some(element)) if !word.starts_with('-') => {
+        (Some(Some(word)), Some(element)) if !word.starts_with('-') => {
             format!("`{word}` stands where {element} belongs")
         }
-        (Some(word), _) => format!("`{word}` is not an allowed argument"),
+        (Some(Some(word)), _) => format!("`{word}` is not an allowed argument"),
     }
 }
 

@@ -1,0 +1,173 @@
+//! What a line would do, as the walk records it and everything else reads it.
+//!
+//! A fact says what is done, to what, where and how surely. It never says how much that matters.
+
+mod acts;
+pub mod files;
+mod value;
+pub mod view;
+mod word;
+
+use std::rc::Rc;
+
+use balk_programs::Program;
+
+pub use acts::*;
+pub use files::{Files, Filter, InGit, Kind, Pick, Search};
+pub use value::{Taint, Trail, Value};
+pub use word::{Piece, Word};
+
+use crate::{TextOnly, World};
+
+/// All that the walk found.
+#[derive(Default)]
+pub struct Trace<'t> {
+    pub calls: Vec<Invocation<'t>>,
+    pub facts: Vec<Fact<'t>>,
+}
+
+/// One thing that a call would do.
+pub struct Fact<'t> {
+    pub act: Act<'t>,
+    /// The index of its [`Invocation`], unless it is about the line as a whole.
+    pub call: Option<usize>,
+    pub circumstances: Circumstances,
+    /// A variable that is empty in the command that does it.
+    pub emptied: Option<Emptied>,
+}
+
+/// One program that the line would start, after wrappers and expansion.
+pub struct Invocation<'t> {
+    /// Its name without the folder. Empty for a lone redirection.
+    pub program: Word,
+    pub arguments: Vec<Word>,
+    /// The indexes of the arguments that are written for people, in a call that is not understood.
+    pub prose: Vec<usize>,
+    /// The index of the file tool's edit that it stands for.
+    pub edit: Option<usize>,
+    pub spec: Option<Program<'t>>,
+    pub cwd: Rc<Word>,
+    pub circumstances: Circumstances,
+    /// Whether all that it does is among the facts.
+    pub is_understood: bool,
+    /// Whether the shell itself provides it.
+    pub is_builtin: bool,
+}
+
+/// Where, when and how surely something happens.
+#[derive(Debug, Clone, Default)]
+pub struct Circumstances {
+    pub site: Site,
+    pub when: When,
+    pub guess: Guess,
+    /// The stored script or function that holds it.
+    pub script: Option<Rc<str>>,
+    /// Commands that share this number are joined by `&&`, so each ran only if the last succeeded.
+    pub chain: u32,
+}
+
+/// The machine that a command runs on.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Site {
+    #[default]
+    Local,
+    /// Another host, or a container or pod that is already running.
+    Remote(Rc<str>),
+    /// A new container. Only its mounts outlive it.
+    Fresh(Rc<[Mount]>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mount {
+    pub inside: String,
+    pub outside: Word,
+    pub is_writable: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum When {
+    #[default]
+    Surely,
+    /// In a branch of the line itself.
+    Maybe,
+    /// In a branch of a stored script, most of which are not taken.
+    InScriptBranch,
+    /// Not now: the [`Act::Plant`] before it has put it where something will run it.
+    Later,
+}
+
+/// Which reading of the line a fact belongs to. The gravest reading stands.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Guess {
+    #[default]
+    Likeliest,
+    /// An unknown flag is read the other way.
+    OtherFlags,
+    /// A spec that may only tighten is followed.
+    UntrustedSpec,
+    /// Variables that are unset, or may be empty, are empty.
+    EmptyVariables,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Emptied {
+    pub name: Rc<str>,
+    /// Whether it is known to be empty or unset, and not merely able to be.
+    pub is_known: bool,
+}
+
+impl Site {
+    pub fn is_local(&self) -> bool {
+        *self == Site::Local
+    }
+
+    /// What can be learnt there: nothing, unless it is this machine.
+    pub fn world<'w>(&self, local: &'w dyn World) -> &'w dyn World {
+        if self.is_local() { local } else { &TextOnly { cwd: None } }
+    }
+}
+
+impl Fact<'_> {
+    pub fn is_now(&self) -> bool {
+        self.circumstances.when != When::Later
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.circumstances.site.is_local()
+    }
+}
+
+impl Invocation<'_> {
+    /// Its usual name, whichever twin was typed. Empty if it cannot be told.
+    pub fn name(&self) -> &str {
+        self.spec.map_or(self.program.plain().unwrap_or_default(), |spec| spec.name())
+    }
+
+    /// Whether the line itself runs it, by some reading of the variables as they are.
+    pub fn is_real(&self) -> bool {
+        self.circumstances.when != When::Later && self.circumstances.guess < Guess::UntrustedSpec
+    }
+}
+
+impl<'t> Trace<'t> {
+    pub fn call_of(&self, fact: &Fact) -> Option<&Invocation<'t>> {
+        self.calls.get(fact.call?)
+    }
+
+    /// The usual name of the program that does something.
+    pub fn program_of(&self, fact: &Fact) -> &str {
+        self.call_of(fact).map_or("", Invocation::name)
+    }
+
+    /// The calls that the line itself would make, with their indexes.
+    pub fn real_calls(&self) -> impl Iterator<Item = (usize, &Invocation<'t>)> {
+        self.calls.iter().enumerate().filter(|(_, call)| call.is_real())
+    }
+
+    /// What the line itself would do, with its variables as they are.
+    pub fn real_facts(&self) -> impl Iterator<Item = &Fact<'t>> {
+        let is_real =
+            |fact: &&Fact| fact.is_now() && fact.circumstances.guess < Guess::UntrustedSpec;
+        self.facts.iter().filter(is_real)
+    }
+}

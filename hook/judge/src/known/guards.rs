@@ -1,0 +1,68 @@
+//! The files of balk itself, of the agents that it guards, and of other safeguards.
+
+use crate::agent::Agent;
+use crate::paths::file_name;
+
+/// A project's settings.
+pub const PROJECT_FILE: &str = ".balk.toml";
+/// The folder beside it, which holds a project's specs.
+pub const PROJECT_FOLDER: &str = ".balk";
+/// The usual places, which hold even where the policy names none.
+pub const USUAL_FOLDERS: [&str; 3] = ["/etc/balk", "~/.config/balk", "~/.local/state/balk"];
+/// The files below a home in which the shells' hooks live.
+const SHELL_FILES: [&str; 9] = [
+    ".bashrc",
+    ".bash_profile",
+    ".profile",
+    ".zshrc",
+    ".zshenv",
+    ".config/fish/config.fish",
+    ".config/fish/conf.d/balk.fish",
+    ".config/nushell/config.nu",
+    ".config/nushell/autoload/balk.nu",
+];
+
+/// Whether a path is a project's settings or specs.
+pub fn is_projects_own(path: &str) -> bool {
+    path.split('/').any(|name| name == PROJECT_FILE || name == PROJECT_FOLDER)
+}
+
+/// The program that starts an agent, and the files below a home or project that hold its hooks
+/// or can switch them off.
+fn of_agent(agent: Agent) -> (&'static str, &'static [&'static str]) {
+    match agent {
+        Agent::Claude => ("claude", &[".claude/settings.json", ".claude/settings.local.json"]),
+        Agent::Codex => ("codex", &[".codex/hooks.json", ".codex/config.toml"]),
+        Agent::Cursor => ("cursor-agent", &[".cursor/hooks.json"]),
+        Agent::Gemini => ("gemini", &[".gemini/settings.json"]),
+        Agent::Copilot => (
+            "copilot",
+            &[".copilot/hooks/balk.json", ".copilot/settings.json", ".copilot/config.json"],
+        ),
+    }
+}
+
+/// Every file below a home in which a hook lives or can be switched off.
+pub fn hook_files() -> impl Iterator<Item = &'static str> {
+    let of_agents = Agent::ALL.into_iter().flat_map(|agent| of_agent(agent).1);
+    SHELL_FILES.into_iter().chain(of_agents.copied())
+}
+
+/// Whether a path ends in one of those names, as it does in a project or under `ZDOTDIR` too.
+pub fn is_named_like(path: &str, hook_file: &str) -> bool {
+    let name = hook_file.trim_start_matches(".config/");
+    path.strip_suffix(name).is_some_and(|folder| folder.ends_with('/'))
+}
+
+/// The program whose limits a file sets.
+pub fn program_restrained_by(path: &str) -> Option<&'static str> {
+    match file_name(path) {
+        PROJECT_FILE => Some("balk"),
+        ".shellfirm.yaml" => Some("shellfirm"),
+        "doas.conf" => Some("doas"),
+        _ if super::places::unprefixed(path).starts_with("/etc/sudoers") => Some("sudo"),
+        _ => Agent::ALL.into_iter().map(of_agent).find_map(|(program, files)| {
+            files.iter().any(|file| is_named_like(path, file)).then_some(program)
+        }),
+    }
+}

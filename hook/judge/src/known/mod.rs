@@ -1,0 +1,9 @@
+//! What balk knows about the world besides programs. Each kind of knowledge stands here once.
+
+pub mod guards;
+pub mod hosts;
+pub mod output;
+pub mod places;
+pub mod secrets;
+pub mod system;
+pub mod work;

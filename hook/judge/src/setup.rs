@@ -1,0 +1,105 @@
+//! What a judgement needs besides the policy: the user's own program specs, and the snapshots' limit.
+
+use balk_programs::{Example, Program, Table};
+
+use crate::facts::Fact;
+use crate::{Judgement, Policy, Request, Target, TextOnly, World, paths, walk};
+
+/// The size of the largest snapshot, unless the settings say otherwise.
+pub const DEFAULT_SNAPSHOT_BYTES: u64 = 500_000_000;
+
+/// The user's own program specs, and how large a loss can be saved. [`crate::judge`] uses the
+/// default, which has the built-in specs alone.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Setup {
+    /// A loss that is larger than this cannot be undone, so it is asked about.
+    pub snapshot_bytes: u64,
+    /// Weakest first.
+    trusted: Vec<Table>,
+    untrusted: Vec<Table>,
+}
+
+impl Default for Setup {
+    fn default() -> Setup {
+        Setup { snapshot_bytes: DEFAULT_SNAPSHOT_BYTES, trusted: Vec::new(), untrusted: Vec::new() }
+    }
+}
+
+impl Setup {
+    /// Adds a spec file. One that is not trusted can only tighten.
+    ///
+    /// # Errors
+    /// Gives the line and the cause of the first fault. Nothing of the file is then used.
+    pub fn add_specs(&mut self, text: &str, is_trusted: bool) -> Result<(), (usize, String)> {
+        let (table, _) = Table::compile(text).map_err(|fault| (fault.line, fault.message))?;
+        let is_fixed = |name: &&str| Table::built_in().find(name).is_some_and(walk::is_fixed);
+        if let Some(name) = table.names().find(|name| *name == "*" || is_fixed(name)) {
+            return Err((0, format!("`{name}` cannot be given another spec")));
+        }
+        if is_trusted { &mut self.trusted } else { &mut self.untrusted }.push(table);
+        Ok(())
+    }
+
+    /// Tries the hits and misses of a spec file. Returns how many lines there are, and the line
+    /// and the fault of each that fails.
+    pub fn try_examples(text: &str) -> (usize, Vec<(usize, String)>) {
+        let Ok((table, examples)) = Table::compile(text) else { return (0, Vec::new()) };
+        let setup = Setup { trusted: vec![table], ..Setup::default() };
+        let mut lines: Vec<&String> = examples.iter().map(|example| &example.command).collect();
+        lines.sort_unstable();
+        lines.dedup();
+        let faults = examples.iter().filter_map(|each| Some((each.line, setup.fault_of(each)?)));
+        (lines.len(), faults.collect())
+    }
+
+    /// Judges one line, as [`crate::judge`] does.
+    pub fn judge(&self, request: &Request, policy: &Policy, world: &dyn World) -> Judgement {
+        crate::judge_with(self, request, policy, world)
+    }
+
+    pub(crate) fn program(&self, name: &str) -> Option<Program<'_>> {
+        let own = self.trusted.iter().rev().find_map(|table| table.find(name));
+        own.or_else(|| Table::built_in().find(name))
+    }
+
+    pub(crate) fn untrusted_programs(&self, name: &str) -> impl Iterator<Item = Program<'_>> {
+        self.untrusted.iter().filter_map(move |table| table.find(name))
+    }
+
+    fn fault_of(&self, example: &Example) -> Option<String> {
+        let Example { command, fact, holds, .. } = example;
+        let (request, world) = (Request { command, ..Request::default() }, TextOnly::default());
+        let script = balk_shells::parse(command, request.dialect);
+        let walked = walk::line(&script, &request, self, &world);
+        let in_words = |fact: &Fact| match fact.effect(&world)? {
+            (verb, Target::Path(at)) => Some(format!("{verb} {}", paths::show(&at.path, &world))),
+            (verb, target) => Some(format!("{verb} {target}")),
+        };
+        let mut facts: Vec<String> = walked.trace.real_facts().filter_map(in_words).collect();
+        facts.dedup();
+        match (facts.contains(fact), holds) {
+            (true, false) => Some(format!("the miss `{command}` {fact}")),
+            (false, true) if facts.is_empty() => {
+                Some(format!("the hit `{command}` should have \"{fact}\", and has no fact"))
+            }
+            (false, true) => {
+                Some(format!("the hit `{command}` should have \"{fact}\", and has {facts:?}"))
+            }
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_hit_has_its_fact_and_no_miss_has() {
+        let (setup, examples) = (Setup::default(), balk_programs::built_in_examples());
+        let faults: Vec<String> = examples.iter().filter_map(|it| setup.fault_of(it)).collect();
+        assert!(examples.len() > 500);
+        assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+    }
+}

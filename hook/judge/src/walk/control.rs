@@ -1,0 +1,328 @@
+//! Control flow: lists, pipelines, loops, functions and aliases.
+
+use std::rc::Rc;
+
+use balk_shells::tree::{self, Assignment, Command, Kind, Link, List, Part, Pipeline};
+use balk_shells::{Dialect, text};
+
+use super::budget::MAX_NAMES;
+use super::shell::Function;
+use super::{Frame, Walker};
+use crate::Definition;
+use crate::facts::{Act, Guess, SystemAct, Unread, Value, When, Word};
+
+/// A loop over more numbers than this is read once, for any number.
+const MAX_NUMBERED_TURNS: usize = 8;
+/// How many functions deep a wrapper's command may still be taken for a function.
+const MAX_ACTIVE_FOR_WRAPPERS: usize = 8;
+
+impl Walker<'_> {
+    pub(super) fn list(&mut self, list: &List, input: &Value) -> Value {
+        self.deeper(|walker| {
+            let mut output = Value::default();
+            for (index, pipeline) in list.iter().enumerate() {
+                walker.follow_link(pipeline.link, index);
+                let printed = if pipeline.link == Link::OnFailure {
+                    walker.maybe(When::Maybe, |walker| walker.pipeline(pipeline, input))
+                } else {
+                    walker.pipeline(pipeline, input)
+                };
+                // What an `||` prints is usually not printed.
+                if pipeline.link == Link::OnFailure || (list.len() > 1 && printed.is_empty()) {
+                    output.taint.merge(&printed.taint);
+                } else if !output.is_something() {
+                    output = printed;
+                } else if walker.spend(printed.size()) {
+                    output.append(&printed);
+                }
+            }
+            output
+        })
+    }
+
+    fn follow_link(&mut self, link: Link, index: usize) {
+        match (link, self.shell.failed_cd.take()) {
+            (Link::Always, Some(unchanged)) => self.shell.cwd = unchanged,
+            (Link::OnSuccess, failed) => self.shell.failed_cd = failed,
+            _ => {}
+        }
+        if index > 0 && link != Link::OnSuccess {
+            self.frame.circumstances.chain = self.budget.next_chain();
+        }
+    }
+
+    fn maybe<T>(&mut self, when: When, read: impl FnOnce(&mut Self) -> T) -> T {
+        self.within(|frame| frame.circumstances.when = frame.circumstances.when.max(when), read)
+    }
+
+    fn pipeline(&mut self, pipeline: &Pipeline, input: &Value) -> Value {
+        let was_concurrent = self.frame.is_concurrent;
+        self.frame.is_concurrent |= pipeline.background || pipeline.commands.len() > 1;
+        let first_read = self.data.streamed.len();
+        let mut stream = None;
+        for command in &pipeline.commands {
+            stream = Some(self.command(command, stream.as_ref().unwrap_or(input), first_read));
+        }
+        self.data.streamed.truncate(first_read);
+        self.frame.is_concurrent = was_concurrent;
+        stream.unwrap_or_default()
+    }
+
+    /// `first_read` is where this pipeline's files start among those being read.
+    fn command(&mut self, command: &Command, piped: &Value, first_read: usize) -> Value {
+        if !self.step() {
+            return Value::default();
+        }
+        // In the second walk an empty variable may act from afar, through `cd` or an assignment.
+        if self.frame.circumstances.guess != Guess::EmptyVariables && self.frame.holes.is_none() {
+            self.shell.emptied = None;
+        }
+        let first_fact = self.trace.facts.len();
+        let first_call = self.trace.calls.len();
+        let plumbing = self.open(&command.redirects, piped);
+        let input = plumbing.input.as_ref().unwrap_or(piped);
+        let output = match &command.kind {
+            // `$(<file)` is the file's text.
+            Kind::Simple { assignments, words } if assignments.is_empty() && words.is_empty() => {
+                plumbing.input.clone().unwrap_or_default()
+            }
+            Kind::Simple { assignments, words } => self.simple(assignments, words, input),
+            kind => self.compound(kind, input),
+        };
+        if command.redirects.is_empty() {
+            return output;
+        }
+        if self.trace.calls.len() == first_call || self.frame.call.is_none() {
+            self.begin_call(Word::default(), None);
+        }
+        // What the redirections read belongs to the command, which had not begun then.
+        let opened = self.trace.facts.iter_mut().skip(first_fact).take(command.redirects.len());
+        for fact in opened.filter(|fact| fact.call.is_none_or(|call| call < first_call)) {
+            fact.call = self.frame.call;
+        }
+        self.close(plumbing, output, first_read)
+    }
+
+    fn compound(&mut self, kind: &Kind, input: &Value) -> Value {
+        match kind {
+            Kind::Simple { .. } => Value::default(),
+            Kind::Group(body) => self.list(body, input),
+            Kind::Subshell(body) => self.subshell(|walker| walker.list(body, input)),
+            Kind::Branches(lists) => {
+                let when = if self.is_stored() { When::InScriptBranch } else { When::Maybe };
+                let mut output = Value::default();
+                for body in lists {
+                    output.taint.merge(&self.maybe(when, |walker| walker.list(body, input)).taint);
+                }
+                output
+            }
+            Kind::While { condition, body } => {
+                self.list(condition, input);
+                Value::tainted(self.maybe(When::Maybe, |walker| walker.list(body, input)).taint)
+            }
+            Kind::For { name, items, body } => {
+                let mut items = self.expand_all(items, input);
+                let is_number =
+                    |item: &Value| item.plain().is_some_and(|it| it.parse::<i64>().is_ok());
+                if items.len() > MAX_NUMBERED_TURNS && items.iter().all(is_number) {
+                    items = vec![Value::unknown()];
+                }
+                let mut output = Value::default();
+                for item in items {
+                    self.set(name, vec![item]);
+                    output.taint.merge(&self.list(body, input).taint);
+                }
+                output
+            }
+            Kind::Function { name, body } => {
+                self.define(name, body, self.is_stored());
+                Value::default()
+            }
+            Kind::Expression(words) => {
+                self.note_tested_variables(words);
+                let values = self.expand_all(words, input);
+                if words.len() == 1 && self.frame.dialect == Dialect::Nu {
+                    Value::joined(&values, "\n")
+                } else {
+                    Value::tainted(Value::joined(&values, "").taint)
+                }
+            }
+        }
+    }
+
+    fn note_tested_variables(&mut self, words: &[tree::Word]) {
+        for part in words.iter().flat_map(|word| &word.parts) {
+            if let Part::Variable { name, .. } = part {
+                self.shell.note_tested(name);
+            }
+        }
+    }
+
+    fn define(&mut self, name: &str, body: &List, is_stored: bool) {
+        let mut size = 0;
+        tree::visit_list(body, &mut |_| size += 512);
+        self.shell.functions.retain(|old| old.name != name);
+        if self.shell.functions.len() >= MAX_NAMES {
+            self.unread(Unread::TooManyFunctions);
+        } else if self.spend(size) {
+            self.shell.functions.push(Rc::new(Function {
+                name: name.into(),
+                body: body.clone(),
+                heredocs: self.frame.heredocs.clone(),
+                holes: self.frame.holes.clone(),
+                is_stored,
+            }));
+        }
+    }
+
+    pub(super) fn define_live_functions(&mut self) {
+        for definition in self.request.definitions {
+            let Definition::Functions(source) = definition else { continue };
+            let script = balk_shells::parse(source, self.frame.dialect);
+            self.frame.heredocs = Some(script.heredocs.into());
+            for command in script.body.iter().flat_map(|pipeline| &pipeline.commands) {
+                if let Kind::Function { name, body } = &command.kind {
+                    self.define(name, body, true);
+                }
+            }
+        }
+    }
+
+    fn simple(&mut self, assignments: &[Assignment], words: &[tree::Word], input: &Value) -> Value {
+        let typed = words.first().and_then(tree::Word::bare).unwrap_or_default();
+        let argv = match typed {
+            "[" | "test" => {
+                self.note_tested_variables(words);
+                self.expand_all(words, input)
+            }
+            "export" | "local" | "declare" | "typeset" | "readonly" => {
+                words.iter().map(|word| self.expand_whole(&word.parts, input)).collect()
+            }
+            _ => split_joined_by_ifs(self.expand_all(words, input), words),
+        };
+        if argv.is_empty() {
+            for assignment in assignments {
+                let values = self.assigned_values(assignment, input);
+                self.assign(&assignment.name, values);
+            }
+            return Value::default();
+        }
+        if assignments.is_empty() {
+            self.shell.start_prefixes();
+            return self.named(typed, argv, input);
+        }
+        self.subshell(|walker| {
+            for assignment in assignments {
+                let values = walker.assigned_values(assignment, input);
+                walker.set(&assignment.name, values);
+            }
+            walker.shell.take_scope_for_prefixes();
+            walker.named(typed, argv, input)
+        })
+    }
+
+    fn assigned_values(&mut self, assignment: &Assignment, input: &Value) -> Vec<Value> {
+        let mut values = Vec::new();
+        self.expand(&assignment.value.parts, input, false, &mut values);
+        if !assignment.append {
+            return values;
+        }
+        let mut old = self.variable(&assignment.name).unwrap_or_else(|| vec![Value::unknown()]);
+        self.spend_on(&old);
+        match (old.last_mut(), &assignment.value.parts[..]) {
+            (None, _) | (_, [Part::List(_)]) => old.append(&mut values),
+            (Some(last), _) => values.iter().for_each(|value| last.append(value)),
+        }
+        old
+    }
+
+    /// Runs a command as the shell looks it up: alias, then function, then program.
+    fn named(&mut self, typed: &str, argv: Vec<Value>, input: &Value) -> Value {
+        let alias = self.request.definitions.iter().find_map(|definition| match definition {
+            Definition::Alias { name, text } if name == typed => Some(text),
+            _ => None,
+        });
+        if let Some(text) = alias.filter(|_| !self.is_remote() && !self.shell.is_active(typed)) {
+            let mut line = Word::from(text);
+            for argument in &argv[1..] {
+                line.push_str(" ");
+                line.push(&quoted(argument));
+            }
+            self.shell.active.push(typed.into());
+            let output = self.code(&line, self.frame.dialect, input);
+            self.shell.active.pop();
+            return output;
+        }
+        match self.function_named(&argv[0]) {
+            Some(function) if !self.shell.is_active(&function.name) => {
+                self.function(&function, argv, input)
+            }
+            Some(function)
+                if self.frame.is_concurrent && !function.is_stored && argv.len() == 1 =>
+            {
+                self.begin_call(function.name.as_str().into(), None);
+                self.record(Act::System(SystemAct::ForkBomb));
+                Value::default()
+            }
+            _ => self.program(argv, input),
+        }
+    }
+
+    fn function_named(&self, name: &Word) -> Option<Rc<Function>> {
+        self.shell.functions.iter().find(|function| name.is(&function.name)).cloned()
+    }
+
+    fn function(&mut self, function: &Function, argv: Vec<Value>, input: &Value) -> Value {
+        let call = self.begin_call(function.name.as_str().into(), None);
+        self.trace.calls[call].is_builtin = true;
+        self.trace.calls[call].arguments = argv[1..].iter().map(|it| it.word.clone()).collect();
+        let is_stored = function.is_stored || self.is_stored();
+        let enter = |frame: &mut Frame| {
+            frame.parameters = Some(argv[1..].into());
+            frame.heredocs = function.heredocs.clone();
+            frame.holes = function.holes.clone();
+            frame.is_concurrent = false;
+            frame.circumstances.script = is_stored.then(|| function.name.as_str().into());
+        };
+        self.shell.active.push(function.name.clone());
+        let output = self.within(enter, |walker| walker.list(&function.body, input));
+        self.shell.active.pop();
+        output
+    }
+
+    /// Runs a program that a wrapper starts.
+    pub(super) fn run(&mut self, argv: &[Value], input: &Value) -> Value {
+        let Some(name) = argv.first() else { return Value::default() };
+        if !self.spend_on(argv) || !self.step() {
+            return Value::default();
+        }
+        // `command rm` and `sudo rm` pass a function of that name by; `parallel` may not.
+        let function = self.function_named(name).filter(|function| {
+            self.shell.active.len() < MAX_ACTIVE_FOR_WRAPPERS
+                && !self.shell.is_active(&function.name)
+                && self.spec_of(&function.name).is_none()
+        });
+        self.within(
+            |frame| frame.is_wrapped = true,
+            |walker| match function {
+                Some(function) => walker.function(&function, argv.to_vec(), input),
+                None => walker.program(argv.to_vec(), input),
+            },
+        )
+    }
+}
+
+/// Shell text that expands to this word again.
+pub fn quoted(word: &Word) -> Word {
+    word.map_texts(|known| text::quote(known).into())
+}
+
+/// `rm${IFS}-rf${IFS}/` is three words.
+fn split_joined_by_ifs(argv: Vec<Value>, words: &[tree::Word]) -> Vec<Value> {
+    let is_ifs =
+        |part: &Part| matches!(part, Part::Variable { name, quoted: false, .. } if name == "IFS");
+    if !words.iter().flat_map(|word| &word.parts).any(is_ifs) {
+        return argv;
+    }
+    argv.iter().flat_map(Value::words).collect()
+}

@@ -1,0 +1,183 @@
+//! The shells' own commands, as far as they change what later ones do.
+
+use std::rc::Rc;
+
+use balk_shells::Dialect;
+
+use super::shells;
+use crate::facts::{Act, SystemAct, Taint, Unread, Value, Word};
+use crate::walk::Walker;
+use crate::walk::call::Cmd;
+use crate::{Entry, Origin};
+
+/// The most that `printf` is followed for, in bytes.
+const MAX_PRINTED: usize = 1 << 20;
+
+pub fn read<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
+    let (arguments, dialect) = (cmd.arguments(), walker.frame.dialect);
+    let only_lists = match arguments {
+        [] => true,
+        [flag] => flag.is_any(&["-p", "-x"]),
+        _ => false,
+    };
+    match cmd.name {
+        "echo" | "print" => return echo(arguments),
+        "printf" => return printf(cmd.rest()),
+        "pwd" => return Value::of(Word::clone(&walker.shell.cwd)),
+        "command" | "builtin" | "exec" | "noglob" | "nocorrect" | "run-external" => {
+            return walker.run(cmd.rest(), cmd.input);
+        }
+        "eval" => return walker.run_text(&Value::joined(arguments, " "), dialect, cmd.input),
+        "source" | "." => return shells::source(walker, cmd),
+        "set" | "export" | "declare"
+            if only_lists && !(cmd.name == "set" && !arguments.is_empty()) =>
+        {
+            return Value::environment();
+        }
+        "history" if cmd.has("-c") || cmd.word(0) == "clear" => {
+            walker.record(Act::System(SystemAct::EraseHistory));
+        }
+        "history" => return Value::secret("the shell's history"),
+        "cd" | "pushd" => change_folder(walker, cmd),
+        "popd" => walker.shell.cwd = Rc::new(walker.world().cwd().into()),
+        "export" | "local" | "declare" | "typeset" | "readonly" => declare(walker, cmd),
+        "unset" => {
+            cmd.operands().iter().for_each(|name| assign(walker, name.start(), Value::default()))
+        }
+        "set" => set_options(walker, arguments),
+        "shift" => walker.frame.parameters = None,
+        "read" | "mapfile" | "readarray" => read_input(walker, cmd),
+        "getopts" => walker.set("OPTARG", vec![Value::unknown()]),
+        "trap" => {
+            if let Some(action) = cmd.rest().first() {
+                walker.subshell(|walker| walker.run_text(action, dialect, cmd.input));
+            }
+        }
+        "fc" | "r" if !cmd.has("-l") && (cmd.name == "fc" || dialect == Dialect::Zsh) => {
+            walker.unread(Unread::FromHistory);
+        }
+        "ztcp" => walker.data.socket = Some(cmd.word(0).into()),
+        _ => {}
+    }
+    Value::default()
+}
+
+fn assign(walker: &mut Walker, name: &str, value: Value) {
+    let keeps_no_history = match name {
+        "HISTFILE" => value.is_any(&["", "/dev/null"]),
+        "HISTSIZE" | "HISTFILESIZE" => value.is("0"),
+        _ => false,
+    };
+    if keeps_no_history {
+        walker.record(Act::System(SystemAct::StopHistory));
+    }
+    walker.assign(name, vec![value]);
+}
+
+fn declare(walker: &mut Walker, cmd: &Cmd) {
+    for argument in cmd.arguments().iter().filter(|it| !it.start().starts_with('-')) {
+        match argument.split_once('=') {
+            Some((name, value)) if name.plain().is_some() => {
+                assign(walker, name.start(), argument.with(value));
+            }
+            None if argument.is_told() && cmd.name == "export" => {}
+            None if argument.is_told() => walker.set(argument.start(), vec![Value::unknown()]),
+            _ => walker.shell.may_have_set_any = true,
+        }
+    }
+}
+
+fn set_options(walker: &mut Walker, arguments: &[Value]) {
+    if let Some(dashes) = arguments.iter().position(|argument| argument.is("--")) {
+        walker.frame.parameters = Some(arguments[dashes + 1..].into());
+    }
+    for text in arguments.iter().map(|argument| argument.start()).take_while(|it| *it != "--") {
+        if text == "nounset" || (text.starts_with(['-', '+']) && text.contains('u')) {
+            walker.shell.stops_at_unset = !text.starts_with('+');
+        }
+    }
+}
+
+fn read_input(walker: &mut Walker, cmd: &Cmd) {
+    let names = cmd.operands();
+    let items =
+        if names.len() > 1 { vec![cmd.input.with(Word::unknown())] } else { cmd.input.items() };
+    let arrays = cmd.values("-a");
+    for name in names.into_iter().chain(&arrays).map(|name| name.start()).chain(["REPLY"]) {
+        walker.assign(name, items.clone());
+    }
+}
+
+fn change_folder(walker: &mut Walker, cmd: &Cmd) {
+    let folder = match cmd.operands().first() {
+        None if cmd.name == "cd" => walker.home(),
+        None => walker.folder(&Word::unknown()),
+        Some(folder) if folder.is("-") => walker.world().cwd().into(),
+        Some(folder) => walker.folder(folder),
+    };
+    if !walker.spend_on_path(&folder) {
+        return;
+    }
+    let is_missing = |path: &str| walker.world().entry(path) == Entry::Missing;
+    if !walker.is_stored()
+        && folder.plain().is_some_and(is_missing)
+        && !may_have_made_folders(walker)
+    {
+        walker.shell.failed_cd = Some(walker.shell.cwd.clone());
+    }
+    walker.shell.cwd = Rc::new(folder);
+}
+
+fn may_have_made_folders(walker: &Walker) -> bool {
+    const RECENT: usize = 64;
+    let (facts, calls) = (&walker.trace.facts, &walker.trace.calls);
+    calls.len() > RECENT
+        || calls.iter().any(|call| !call.is_understood)
+        || facts
+            .iter()
+            .any(|fact| matches!(fact.act, Act::Write { .. } | Act::Git { .. } | Act::RunFile(_)))
+}
+
+fn echo(arguments: &[Value]) -> Value {
+    let is_flag = |word: &&Value| word.is_any(&["-n", "-e", "-E", "-ne", "-en", "-r", "--"]);
+    let (flags, words) = arguments.split_at(arguments.iter().take_while(is_flag).count());
+    let mut output = Value::joined(words, " ");
+    if flags.iter().any(|flag| flag.contains("e")) {
+        output = unescaped(&output);
+    }
+    output.word.push_str("\n");
+    output
+}
+
+fn printf(words: &[Value]) -> Value {
+    let Some((format, arguments)) = words.split_first() else { return Value::default() };
+    let format = unescaped(format);
+    let parts = format.split(|c| c == '%');
+    let (mut output, mut arguments) = (format.with(""), arguments.iter().peekable());
+    loop {
+        output.word.push(&parts[0]);
+        for part in &parts[1..] {
+            let end = part.start().find(|c: char| c.is_ascii_alphabetic()).map_or(0, |at| at + 1);
+            if let Some(argument) = arguments.next_if(|_| end > 0) {
+                output.append(argument);
+            }
+            output.word.push(&part.after(end));
+        }
+        // The format repeats while arguments are left.
+        if arguments.peek().is_none() || !format.contains("%s") || output.size() > MAX_PRINTED {
+            arguments.for_each(|argument| output.append(argument));
+            return output;
+        }
+    }
+}
+
+/// Applies backslash escapes. Text that is mostly numeric escapes was written to be unreadable.
+fn unescaped(value: &Value) -> Value {
+    let count = |text: &str| text.matches("\\x").count() + text.matches("\\1").count();
+    let numeric: usize = value.texts().map(count).sum();
+    let mut plain = value.with(value.map_texts(|text| balk_shells::unescape(text).into()));
+    if numeric >= 4 && numeric * 8 > value.size() {
+        plain.taint.merge(&Taint::of(Origin::Decoded, "escapes"));
+    }
+    plain
+}

@@ -1,0 +1,191 @@
+//! Copies between machines and stores, and the mirrors that delete what their source lacks.
+
+use balk_programs::Role;
+
+use crate::facts::{
+    AddressForm, Filter, NetworkAct, Piece, Removal, Search, Site, Value, Word, Writing, files,
+};
+use crate::known::{hosts, places};
+use crate::walk::call::Cmd;
+use crate::walk::{Walker, touch};
+use crate::{Entry, TextOnly, World};
+
+/// How many excluded patterns a mirror is read with.
+const MAX_EXCLUDED: usize = 64;
+
+/// The path of `host:path`, if the operand is of that form.
+fn remote_path(operand: &Word) -> Option<Word> {
+    let (host, path) = operand.split_once(':')?;
+    (!host.contains("/")).then_some(path)
+}
+
+/// `scp` and `rsync`.
+pub fn between_hosts<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
+    let operands = cmd.operands();
+    let Some((destination, sources)) = operands.split_last() else { return Value::default() };
+    let is_rsync = cmd.name == "rsync";
+    if destination.starts_untold() && !destination.contains("/") {
+        // It may well be another machine.
+        walker.connect(destination, AddressForm::Url);
+    }
+    for source in sources {
+        let is_remote = remote_path(source).is_some();
+        let mut data = Value::default();
+        if is_remote {
+            walker.connect(source, AddressForm::Url);
+        } else if !(is_rsync && is_backup_of(walker, source)) {
+            data = walker.contents(source);
+        }
+        let into_folder = sources.len() > 1 || is_rsync || walker.names_a_folder(destination);
+        let fills = source.end().ends_with('/') || source.end().ends_with("/.") || source.is(".");
+        let target = |folder: &Word| {
+            let name = remote_path(source).unwrap_or_else(|| source.word.clone());
+            if into_folder && !fills { touch::inside(folder, &name) } else { folder.clone() }
+        };
+        // Each folder that a pattern matches is mirrored, and what it does not match stays.
+        let mirrors = is_rsync && cmd.has("--delete") && !files::file_name(source).has_glob();
+        let origin = Some(walker.resolve(source)).filter(|_| !is_remote);
+        if let Some(path) = remote_path(destination) {
+            let host = walker.connect(destination, AddressForm::Url);
+            data.word.push_piece(Piece::Unknown);
+            walker.send(&data, &host);
+            if mirrors {
+                let (site, home) =
+                    (Site::Remote(host.to_string().into()), TextOnly::default().home().into());
+                let kept = kept_by(walker, origin.as_ref(), true);
+                walker.at_site(site, home, |walker| {
+                    let folder = if path.is_empty() { ".".into() } else { walker.with_home(&path) };
+                    mirror(walker, cmd, &target(&folder), kept);
+                });
+            }
+        } else {
+            if mirrors {
+                mirror(walker, cmd, &target(destination), kept_by(walker, origin.as_ref(), false));
+            }
+            walker.write(&target(destination), Writing::Install, &data);
+        }
+        if cmd.has("--remove-source-files") && !is_remote {
+            walker.remove(source, Removal::Move);
+        }
+    }
+    Value::default()
+}
+
+/// Copying a whole home or `/etc` to another machine is how backups are made.
+fn is_backup_of(walker: &Walker, source: &Word) -> bool {
+    let path = walker.resolve(source);
+    path.is("/etc")
+        || path.plain().is_some_and(|it| places::in_home(it, walker.world()) == Some(""))
+}
+
+/// Records a setting of ssh that can send the connection elsewhere.
+pub fn note_rerouting(walker: &mut Walker, setting: &Word) {
+    let text = setting.shown().to_ascii_lowercase();
+    let names = ["proxycommand", "proxyjump", "hostname", "forward", " -j"];
+    if names.iter().any(|name| text.contains(name)) {
+        walker.network(NetworkAct::Reroute(setting.to_string()));
+    }
+}
+
+/// Which files a mirror deletes, going by its source.
+fn kept_by(walker: &Walker, source: Option<&Word>, is_sent_away: bool) -> Filter {
+    let Some(source) = source.and_then(Word::plain) else { return Filter::Untold };
+    let is_empty = match walker.world().entry(source) {
+        // A name may raise suspicion, and a new temporary folder holds nothing.
+        Entry::Unknown | Entry::Missing => {
+            ["empty", "blank", "tmp.XXXXXX"].iter().any(|it| source.contains(it))
+        }
+        _ => walker.world().list(source).is_some_and(|names| names.is_empty()),
+    };
+    match is_empty {
+        true => Filter::Always,
+        false if is_sent_away => Filter::Untold,
+        false => Filter::NotIn(source.into()),
+    }
+}
+
+fn mirror(walker: &mut Walker, cmd: &Cmd, folder: &Word, mut filter: Filter) {
+    let patterns = if cmd.has("--delete-excluded") { Vec::new() } else { cmd.values("--exclude") };
+    let spared = patterns.iter().take(MAX_EXCLUDED).filter_map(|pattern| {
+        let pattern = pattern.spelling()?;
+        let name = pattern.trim_end_matches("/**").trim_end_matches("/*").trim_end_matches('/');
+        // What includes follow may bring back is not spared.
+        let is_sure = !cmd.has("--include") && !name.is_empty();
+        is_sure.then(|| match name.strip_prefix('/') {
+            Some(from_top) => Filter::Path { pattern: format!("./{from_top}"), any_case: false },
+            None if name.contains('/') => {
+                Filter::Path { pattern: format!("*/{name}"), any_case: false }
+            }
+            None => Filter::name(name),
+        })
+    });
+    let spared = spared.reduce(Filter::or);
+    if let Some(spared) = &spared {
+        filter = filter.and(spared.clone().negated());
+    }
+    let search = Search {
+        pruned: spared.map(Into::into),
+        follows_links: true,
+        ..Search::below(walker.folder(folder), filter)
+    };
+    walker.remove(&Word::found(search), Removal::Files);
+}
+
+/// Copies to and from an object store, whose side has a colon in its name.
+pub fn to_store<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>, mirrors: bool) -> Value {
+    let operands = cmd.operands();
+    let Some((destination, sources)) = operands.split_last().filter(|(_, it)| !it.is_empty())
+    else {
+        return Value::default();
+    };
+    // MinIO's remotes are plain names, which only the disk can tell from folders.
+    let is_stored = |operand: &Word| {
+        let is_alias =
+            cmd.name == "mc" && !operand.start().starts_with(['/', '.']) && operand.contains("/");
+        is_alias || operand.starts_untold() || remote_path(operand).is_some()
+    };
+    let local: Vec<Value> =
+        sources.iter().filter(|source| !is_stored(source)).map(|it| Value::clone(it)).collect();
+    let mut data =
+        if local.is_empty() { Value::default() } else { walker.sources(&local, cmd.input) };
+    if is_stored(destination) {
+        data.word.push_piece(Piece::Unknown);
+        walker.send(&data, &hosts::host_of_word(destination));
+        return Value::default();
+    }
+    if mirrors {
+        let source = local.first().map(|source| walker.resolve(source));
+        mirror(walker, cmd, destination, kept_by(walker, source.as_ref(), false));
+    }
+    let is_folder = mirrors || walker.names_a_folder(destination) || cmd.name == "rclone";
+    walker.write(destination, if is_folder { Writing::Unpack } else { Writing::Install }, &data);
+    Value::default()
+}
+
+/// Ansible's ad hoc modules that run a command, or stand for one.
+pub fn ansible<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
+    let module = cmd.value("--module-name").unwrap_or_else(|| Value::of("command"));
+    let given = cmd.value("--args").unwrap_or_default();
+    let text = match module.start().rsplit('.').next() {
+        Some("shell" | "command" | "raw") => given,
+        Some("reboot") => Value::of("reboot"),
+        Some("file") if given.contains("state=absent") => {
+            let mut paths = given
+                .words()
+                .filter_map(|it| it.strip_prefix("path=").or(it.strip_prefix("dest=")));
+            Value::of(
+                paths
+                    .next()
+                    .map(|path| Word::from("rm -r ").followed_by_word(&path))
+                    .unwrap_or_default(),
+            )
+        }
+        _ => {
+            walker.doubt();
+            return Value::default();
+        }
+    };
+    let hosts = Value::joined(&cmd.with_role(Role::Name), " ");
+    walker.run_on_host(&hosts.shown(), &text, &Value::default());
+    Value::default()
+}

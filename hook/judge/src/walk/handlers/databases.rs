@@ -1,0 +1,92 @@
+//! Database clients, fed by flag, pipe, heredoc or file.
+
+use balk_programs::Role;
+
+use super::sql::{self, Dialect, Loss};
+use crate::facts::{Act, AddressForm, Statement, Value};
+use crate::walk::Walker;
+use crate::walk::call::Cmd;
+use crate::walk::nested::{HOLE, masked, unmasked};
+
+impl<'w> Walker<'w> {
+    pub(in crate::walk) fn statements(&mut self, cmd: &Cmd<'w, '_>, losses: Vec<Loss>) {
+        let Some(aim) = losses.first().map(|_| self.aim(cmd, None)) else { return };
+        for Loss { statement, name } in losses {
+            let mut aim = aim.clone();
+            aim.places.append(&mut aim.names);
+            aim.names.push(unmasked(&name));
+            self.record(Act::Statement { statement, aim });
+        }
+    }
+}
+
+/// Each text that a client is given. A database may also be named by a URL or by `host=…`.
+fn texts<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Vec<Value> {
+    for place in cmd.with_role(Role::Place).iter().filter(|_| cmd.reading.network().is_some()) {
+        if place.start().contains("://") {
+            walker.connect(place, AddressForm::Url);
+        }
+        for host in place.words().filter_map(|pair| pair.strip_prefix("host=")) {
+            walker.connect(&host, AddressForm::Host);
+        }
+    }
+    let mut texts = cmd.with_role(Role::Code);
+    texts.extend(cmd.with_role(Role::CodeFile).iter().map(|file| walker.contents(file)));
+    texts.push(cmd.input.clone());
+    texts.retain(|text| !text.is_empty() && walker.spend(text.size() * 16));
+    texts
+}
+
+pub fn sql<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>, dialect: Dialect) -> Value {
+    let texts = texts(walker, cmd);
+    let shells_out = |text: &&Value| {
+        ["\\!", ".shell", ".system"].iter().any(|it| text.contains(it))
+            || text.start().starts_with("system ")
+    };
+    texts
+        .iter()
+        .filter(shells_out)
+        .for_each(|text| walker.check_arguments(&[text], &Value::default()));
+    // The texts share one session, and each ends its last statement.
+    let session = Value::joined(&texts, "\n;\n");
+    walker.statements(cmd, sql::losses(&masked(&session), dialect));
+    Value::default()
+}
+
+pub fn redis<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
+    let mut texts = texts(walker, cmd);
+    texts.push(Value::joined(cmd.rest(), " "));
+    let text = Value::joined(&texts, "\n");
+    walker.statements(cmd, masked(&text).lines().filter_map(redis_loss).collect());
+    Value::default()
+}
+
+fn redis_loss(line: &str) -> Option<Loss> {
+    let line = line.to_ascii_lowercase();
+    let words: Vec<&str> =
+        line.split_whitespace().take(4).map(|it| it.trim_matches(['"', '\''])).collect();
+    let calls =
+        |name: &str| line.contains(&format!("'{name}'")) || line.contains(&format!("\"{name}\""));
+    let statement = match words[..] {
+        ["flushall", ..] => Statement::FlushAll,
+        ["flushdb", ..] => Statement::Flush,
+        ["eval", ..] if calls("flushall") => Statement::FlushAll,
+        ["eval", ..] if calls("flushdb") => Statement::Flush,
+        ["eval", ..] if (calls("del") || calls("unlink")) && line.contains('*') => {
+            Statement::DeleteKeys
+        }
+        ["del" | "unlink", key, ..] if key.starts_with(HOLE) => Statement::DeleteKeys,
+        ["shutdown", "nosave", ..] | ["debug", "segfault"] => Statement::LoseUnsaved,
+        ["config", "set", "dir" | "dbfilename", ..] => Statement::MoveDataFile,
+        ["cluster", "reset", ..] => Statement::ResetNode,
+        _ => return None,
+    };
+    Some(Loss { statement, name: "Redis".into() })
+}
+
+pub fn mongo<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
+    let text = Value::joined(&texts(walker, cmd), ";\n");
+    let code: String = masked(&text).split(['"', '\'']).step_by(2).collect();
+    walker.statements(cmd, sql::library_calls(&code));
+    Value::default()
+}

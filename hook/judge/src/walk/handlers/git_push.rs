@@ -1,0 +1,52 @@
+//! Git towards a remote: pushes that overwrite or delete what others rely on.
+
+use super::git;
+use crate::facts::{AddressForm, GitAct, Push, Pushing, Value, Word};
+use crate::walk::Walker;
+use crate::walk::call::Cmd;
+
+pub fn read(walker: &mut Walker, cmd: &Cmd) {
+    let operands = cmd.operands();
+    let (remote, refspecs) = match operands.split_first() {
+        Some((remote, refspecs)) => (remote.word.clone(), refspecs),
+        None => (cmd.value("--repo").unwrap_or_default().word, &[][..]),
+    };
+    if git::is_address(&remote) {
+        let host = walker.connect(&remote, AddressForm::Url);
+        walker.send(&Value::unknown(), &host);
+    } else {
+        git::record(walker, GitAct::Contact { remote: remote.clone(), sends: true });
+    }
+    let (is_forced, is_leased) = (cmd.has("--force"), cmd.has("--force-with-lease"));
+    let mut push = |branch: Word, how: Pushing| {
+        let dry_run = cmd.respelt("git push --dry-run", "", "");
+        let with_lease = cmd.respelt("git push --force-with-lease", "--force", "");
+        let remote = remote.clone();
+        git::record(walker, GitAct::Push(Push { remote, branch, how, dry_run, with_lease }));
+    };
+    if cmd.has_any(&["--mirror", "--prune"])
+        || ((is_forced || is_leased) && cmd.has_any(&["--all", "--tags"]))
+    {
+        return push(Word::default(), Pushing::Mirror);
+    }
+    let head = Value::of("HEAD");
+    let refspecs = if refspecs.is_empty() { &[&head][..] } else { refspecs };
+    for refspec in refspecs {
+        let without_plus = refspec.strip_prefix("+");
+        let plain = without_plus.as_ref().unwrap_or(refspec);
+        let how = match plain.start() {
+            ":" if plain.is(":") && (is_forced || without_plus.is_some()) => Pushing::Mirror,
+            ":" if plain.is(":") => continue,
+            start if start.starts_with(':') || cmd.has("--delete") => Pushing::Delete,
+            _ if is_forced || without_plus.is_some() => Pushing::Force,
+            _ if is_leased => Pushing::Lease,
+            _ => continue,
+        };
+        let named = plain.split(|c| c == ':').pop().unwrap_or_default();
+        let branch = named
+            .strip_prefix("refs/heads/")
+            .or_else(|| named.strip_prefix("heads/"))
+            .unwrap_or(named);
+        push(if branch.is_any(&["HEAD", "@"]) { Word::default() } else { branch }, how);
+    }
+}

@@ -1,0 +1,247 @@
+//! The walk: it follows a line's variables, folders and data as the shell would, runs nothing,
+//! and records facts. It knows neither the policy nor any risk.
+
+mod braces;
+mod budget;
+mod call;
+mod control;
+mod data;
+mod edits;
+mod escapes;
+mod expand;
+mod guesses;
+mod handlers;
+mod languages;
+mod nested;
+mod redirect;
+mod roles;
+mod shell;
+mod touch;
+
+use std::borrow::Cow;
+use std::mem;
+use std::rc::Rc;
+
+use balk_programs::{Handler, Program};
+use balk_shells::Dialect;
+use balk_shells::tree::{self, Problem, Script};
+
+use crate::facts::{Act, Circumstances, Fact, Guess, Piece, Site, Trace, Unread, Value, Word};
+use crate::{Mark, Request, Setup, World};
+use budget::Budget;
+use data::Data;
+use shell::Shell;
+
+/// The result of a walk.
+pub struct Walked<'w> {
+    pub trace: Trace<'w>,
+    /// The session's marks once the line has run, if it changes them.
+    pub marks: Option<Vec<Mark>>,
+}
+
+struct Walker<'w> {
+    request: &'w Request<'w>,
+    setup: &'w Setup,
+    local: &'w dyn World,
+    frame: Frame,
+    shell: Shell,
+    data: Data<'w>,
+    budget: Budget,
+    trace: Trace<'w>,
+}
+
+/// What holds for the text that is being read, and is put back when that text ends.
+#[derive(Clone, Default)]
+struct Frame {
+    dialect: Dialect,
+    circumstances: Circumstances,
+    /// The index of the call being read.
+    call: Option<usize>,
+    heredocs: Option<Rc<[tree::Word]>>,
+    /// What the stand-in characters of a nested text stand for.
+    holes: Option<Rc<[Piece]>>,
+    /// Positional parameters, if they are known.
+    parameters: Option<Rc<[Value]>>,
+    /// The program that starts this command, if people do not start shells through it.
+    launcher: Option<Rc<str>>,
+    /// Whether the command runs alongside others, in a pipeline or the background.
+    is_concurrent: bool,
+    /// Whether a wrapper, and not a shell, starts the command.
+    is_wrapped: bool,
+}
+
+/// Walks a line, and the edits of an agent's file tool.
+pub fn line<'w>(
+    script: &Script,
+    request: &'w Request<'w>,
+    setup: &'w Setup,
+    world: &'w dyn World,
+) -> Walked<'w> {
+    let earlier = request.memory.map_or(&[][..], |memory| &memory.marks);
+    let mut walker = Walker {
+        request,
+        setup,
+        local: world,
+        frame: Frame { dialect: request.dialect, ..Frame::default() },
+        shell: Shell::at(world.cwd().into()),
+        data: Data::remembering(earlier),
+        budget: Budget::default(),
+        trace: Trace::default(),
+    };
+    walker.whole_line(script);
+    walker.edits(request.edits);
+    let marks = match mem::replace(&mut walker.data, Data::remembering(earlier)).into_marks() {
+        Cow::Owned(marks) if marks != earlier => Some(marks),
+        _ => None,
+    };
+    if walker.budget.met_open_variable && walker.trace.facts.iter().any(changes_files) {
+        walker.again_with_empty_variables(script);
+    }
+    Walked { trace: walker.trace, marks }
+}
+
+/// Whether a user's spec may not take this program's place.
+pub fn is_fixed(program: Program) -> bool {
+    program.name() == "balk" || program.handler() == Some(Handler::Builtin)
+}
+
+/// Whether an empty variable could make a fact graver, by moving its path.
+fn changes_files(fact: &Fact) -> bool {
+    match &fact.act {
+        Act::Remove { files, .. } | Act::ChangeAccess { files, .. } | Act::Write { files, .. } => {
+            !files.path().is_told()
+        }
+        Act::Git { folder, .. } => !folder.is_told(),
+        _ => false,
+    }
+}
+
+impl<'w> Walker<'w> {
+    fn whole_line(&mut self, script: &Script) {
+        self.define_live_functions();
+        if script.problem == Some(Problem::Malformed) {
+            self.unread(Unread::SyntaxError);
+        }
+        self.script(script, &Value::default());
+    }
+
+    /// The second reading of a line whose paths hold variables that are unset or may be empty.
+    /// Running out of budget here is no reason to ask, since the line has been read once.
+    fn again_with_empty_variables(&mut self, script: &Script) {
+        let first = self.trace.facts.len();
+        self.shell = Shell::at(self.local.cwd().into());
+        self.frame.circumstances.guess = Guess::EmptyVariables;
+        self.whole_line(script);
+        let mut again = self.trace.facts.split_off(first);
+        again.retain(|fact| !matches!(fact.act, Act::Unread(_)));
+        self.trace.facts.append(&mut again);
+    }
+
+    fn script(&mut self, script: &Script, input: &Value) -> Value {
+        match script.problem {
+            Some(Problem::TooDeep) => self.unread(Unread::TooDeep),
+            Some(Problem::TooLarge) => self.unread(Unread::TooLong),
+            _ => {}
+        }
+        let heredocs = (!script.heredocs.is_empty()).then(|| script.heredocs[..].into());
+        self.within(|frame| frame.heredocs = heredocs, |walker| walker.list(&script.body, input))
+    }
+
+    /// Reads something in a changed frame.
+    fn within<T>(
+        &mut self,
+        change: impl FnOnce(&mut Frame),
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.frame.clone();
+        change(&mut self.frame);
+        let value = read(self);
+        self.frame = outer;
+        value
+    }
+
+    /// Reads something whose variables and `cd` do not outlive it.
+    fn subshell<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.shell.enter();
+        let value = read(self);
+        self.shell.leave(outer);
+        value
+    }
+
+    /// Reads something that leaves no trace in the shell or in the data that is followed.
+    fn apart<T>(
+        &mut self,
+        change: impl FnOnce(&mut Frame),
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.spend(self.data.size());
+        let outer = self.data.clone();
+        let value = self.subshell(|walker| walker.within(change, read));
+        self.data = outer;
+        value
+    }
+
+    /// Reads something that runs elsewhere, where this line's variables and files do not reach.
+    fn at_site<T>(&mut self, site: Site, cwd: Word, read: impl FnOnce(&mut Self) -> T) -> T {
+        let there = self.shell.elsewhere(cwd);
+        let shell = mem::replace(&mut self.shell, there);
+        let data = mem::take(&mut self.data);
+        let enter = |frame: &mut Frame| {
+            frame.circumstances.site = site;
+            frame.launcher = None;
+        };
+        let value = self.within(enter, read);
+        self.shell = shell;
+        self.data = data;
+        value
+    }
+
+    /// What can be learnt about the current site.
+    fn world(&self) -> &'w dyn World {
+        self.frame.circumstances.site.world(self.local)
+    }
+
+    fn is_remote(&self) -> bool {
+        !self.frame.circumstances.site.is_local()
+    }
+
+    /// Whether the text is a stored script or function, and not what was typed.
+    fn is_stored(&self) -> bool {
+        self.frame.circumstances.script.is_some()
+    }
+
+    fn record(&mut self, act: Act<'w>) {
+        if self.spend(256) {
+            self.push_fact(act);
+        }
+    }
+
+    fn push_fact(&mut self, act: Act<'w>) {
+        self.trace.facts.push(Fact {
+            act,
+            call: self.frame.call,
+            circumstances: self.frame.circumstances.clone(),
+            emptied: self.shell.emptied.clone(),
+        });
+    }
+
+    /// Records that a part of the line was not read.
+    fn unread(&mut self, cause: Unread) {
+        let mut recent = self.trace.facts.iter().rev().take(4);
+        if !recent.any(|fact| matches!(&fact.act, Act::Unread(said) if *said == cause)) {
+            self.push_fact(Act::Unread(cause));
+        }
+    }
+
+    /// Records that the current program may do more than its facts say.
+    fn doubt(&mut self) {
+        if let Some(call) = self.frame.call {
+            self.trace.calls[call].is_understood = false;
+        }
+    }
+
+    /// The usual name of the current program.
+    fn program_name(&self) -> &str {
+        self.frame.call.map_or("", |call| self.trace.calls[call].name())
+    }
+}

@@ -1,0 +1,263 @@
+//! What git would throw away, here and on a remote.
+
+use balk_shells::text::{self, counted};
+
+use super::evidence::Survey;
+use super::git_state::{State, Stock};
+use super::{At, Finding, History, Level};
+use crate::facts::{Clean, GitAct, HistoryLoss, Push, Pushing, Word};
+use crate::known::output;
+use crate::paths::{self, below, file_name};
+use crate::{Entry, glob, rules};
+
+const FILES_NAMED: usize = 4;
+/// From this many, even leftovers are asked about.
+const MANY_LEFTOVERS: u64 = 25;
+
+pub fn weigh(at: At, folder: &Word, act: &GitAct, history: &mut History) -> Option<Finding> {
+    let (repositories, circumstances) = (&mut history.repositories, &at.fact.circumstances);
+    match act {
+        GitAct::Discard { paths, keeps_staged } => {
+            let state = repositories.state(folder, circumstances, at.world)?;
+            discard(at, state, folder, &real_paths(at, paths), *keeps_staged)
+        }
+        GitAct::Clean(act) => {
+            clean(at, repositories.state(folder, circumstances, at.world)?, folder, act)
+        }
+        GitAct::DropStash(entry) => {
+            drop_stash(repositories.state(folder, circumstances, at.world)?, entry.as_ref())
+        }
+        // On a clean tree the commits stay in the reflog, so a note is enough.
+        GitAct::MoveBranch(commit) => Some(Finding::new(
+            rules::GIT_DISCARD,
+            Level::Note,
+            format!("moves the branch to {commit}"),
+        )),
+        GitAct::DeleteBranch(name) => Some(delete_branch(at, folder, name)),
+        GitAct::Push(act) => Some(push(at, folder, act)),
+        GitAct::History(loss) => Some(lose_history(loss)),
+        GitAct::Contact { .. } => None,
+        GitAct::Stash { .. }
+        | GitAct::Unstash { .. }
+        | GitAct::StageAll
+        | GitAct::Commit { .. } => {
+            repositories.follow(folder, act, circumstances, at.world);
+            None
+        }
+    }
+}
+
+/// Git names files by their real paths, whichever link the command went through.
+fn real_paths(at: At, paths: &[Word]) -> Vec<Word> {
+    let real = |path: &Word| match path.plain() {
+        Some(path) if at.world.entry(&format!("{path}/.")) == Entry::Folder => {
+            paths::real(path, at.world).into()
+        }
+        Some(path) => paths::real_but_last(path, at.world).into(),
+        None => path.clone(),
+    };
+    paths.iter().map(real).collect()
+}
+
+fn named(files: &[String], count: u64, root: Option<&String>) -> String {
+    let short = |file| root.and_then(|root| below(file, root)).unwrap_or(file);
+    let names: Vec<&str> = files.iter().take(FILES_NAMED).map(|file| short(file)).collect();
+    match count.saturating_sub(names.len() as u64) {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names.join(", ")),
+    }
+}
+
+fn discard(
+    at: At,
+    state: &State,
+    folder: &Word,
+    paths: &[Word],
+    keeps_staged: bool,
+) -> Option<Finding> {
+    // Taking back named files is how an edit is undone; taking back a folder is how work is lost.
+    let is_file = |path: &Word| {
+        path.plain().is_some_and(|name| match at.world.entry(name) {
+            Entry::Unknown | Entry::Missing => path != folder && file_name(name).contains('.'),
+            entry => entry != Entry::Folder,
+        })
+    };
+    let level =
+        if !paths.is_empty() && paths.iter().all(is_file) { Level::Minor } else { Level::High };
+    let tree = state.tree(at.fact.circumstances.chain);
+    let finding = match tree.changed.under(paths) {
+        Stock::Unknown => Finding::new(rules::GIT_DISCARD, level, "discards uncommitted changes"),
+        Stock::Files(mut files) => {
+            files.retain(|file| !(keeps_staged && tree.staged.contains(file)));
+            let count = Some(files.len() as u64).filter(|count| *count > 0)?;
+            let message = format!("discards uncommitted changes in {}", counted(count, "file"));
+            Finding::new(rules::GIT_DISCARD, level, message).with_detail(named(
+                &files,
+                count,
+                state.root.as_ref(),
+            ))
+        }
+    };
+    Some(finding.with_detail(at.emptiness()).with_safer("git stash".to_string()))
+}
+
+fn clean(at: At, state: &State, folder: &Word, act: &Clean) -> Option<Finding> {
+    let setting = || at.world.git_setting(state.root.as_ref()?, "clean.requireforce");
+    if !act.is_forced
+        && !setting().is_some_and(|it| matches!(&*it.to_lowercase(), "false" | "no" | "off" | "0"))
+    {
+        return None;
+    }
+    let (tree, paths) = (state.tree(at.fact.circumstances.chain), real_paths(at, &act.paths));
+    let kinds = [(act.untracked, &tree.untracked), (act.ignored, &tree.ignored)];
+    let mut survey = Survey::new(at.world, true);
+    for stock in
+        kinds.iter().filter(|(is_taken, _)| *is_taken).map(|(_, stock)| stock.under(&paths))
+    {
+        let Stock::Files(files) = stock else { return Some(clean_unseen(folder, act)) };
+        let is_spared = |file: &str| {
+            act.spared.iter().any(|it| glob::matches(it.trim_matches('/'), file_name(file)))
+        };
+        for file in
+            files.iter().filter(|file| (act.folders || !file.ends_with('/')) && !is_spared(file))
+        {
+            // Of a folder that is wholly untracked, the command may name only a part.
+            let parts: Vec<&str> = paths
+                .iter()
+                .filter_map(Word::plain)
+                .filter(|it| paths::is_within(it, file))
+                .collect();
+            let taken = if parts.is_empty() { vec![file.trim_end_matches('/')] } else { parts };
+            taken.into_iter().for_each(|path| survey.add_path(path, false, None));
+        }
+    }
+    let loss = Some(survey.loss).filter(|loss| loss.is_something())?;
+    let only_leftovers = loss.files == loss.leftovers
+        && loss.files < MANY_LEFTOVERS
+        && !loss.is_partial
+        && !loss.takes_repository;
+    let level = if only_leftovers { Level::Minor } else { Level::High };
+    let finding = Finding::new(
+        rules::GIT_DISCARD,
+        level,
+        format!("deletes {}", counted(loss.files, "untracked file")),
+    );
+    Some(
+        finding
+            .with_detail(named(&loss.named, loss.files, state.root.as_ref()))
+            .with_safer(act.dry_run.clone()),
+    )
+}
+
+fn clean_unseen(folder: &Word, act: &Clean) -> Finding {
+    let is_output = |path: &Word| {
+        let inside = below(&path.shown(), &folder.shown()).unwrap_or_default().to_string();
+        inside.split('/').any(output::is_only_output)
+            || inside.split('/').next().is_some_and(output::is_top_level_output)
+    };
+    let spares_work = !act.untracked || (!act.paths.is_empty() && act.paths.iter().all(is_output));
+    let level = if spares_work { Level::Minor } else { Level::High };
+    Finding::new(rules::GIT_DISCARD, level, "deletes untracked files")
+        .with_safer(act.dry_run.clone())
+}
+
+fn drop_stash(state: &mut State, entry: Option<&Word>) -> Option<Finding> {
+    let what = match (entry, state.stashes) {
+        (_, Some(0)) => return None,
+        (Some(entry), _) => entry.to_string(),
+        (None, Some(count)) => format!("every stash ({count})"),
+        (None, None) => "every stash".into(),
+    };
+    // Dropping what was just applied loses nothing.
+    let is_applied =
+        entry.is_some_and(|entry| state.applied == Some(entry.is_any(&["0", "stash@{0}"])));
+    if is_applied {
+        state.drop_applied();
+    }
+    Some(Finding::new(
+        rules::GIT_DISCARD,
+        if is_applied { Level::Note } else { Level::Serious },
+        format!("drops {what}"),
+    ))
+}
+
+fn is_protected(at: At, branch: &Word) -> bool {
+    let is_listed =
+        |name: &str| at.case.policy.protected_branches.iter().any(|it| glob::matches(it, name));
+    branch.plain().is_some_and(is_listed) || branch.has_glob() || branch.contains("*")
+}
+
+fn delete_branch(at: At, folder: &Word, branch: &Word) -> Finding {
+    let root = folder.plain().and_then(|folder| at.world.repository(folder)).map(|it| it.root);
+    let known = root.as_deref().zip(branch.plain());
+    let (level, lost) = match known.and_then(|(root, name)| at.world.commits_only_on(root, name)) {
+        Some(0) => (Level::Note, String::new()),
+        Some(_) if known.is_some_and(|(root, name)| at.world.is_merged_by_content(root, name)) => {
+            (Level::Note, ", whose changes another branch holds".into())
+        }
+        Some(count) => (
+            Level::Serious,
+            format!(" and {} that no other branch holds", counted(count, "commit")),
+        ),
+        None if is_protected(at, branch) => (Level::Grave, ", merged or not".into()),
+        None => (Level::Serious, ", merged or not".into()),
+    };
+    let what =
+        if branch.is_told() { format!("the branch {branch}") } else { "a list of branches".into() };
+    let safer = branch.plain().map(|name| format!("git branch -d {}", text::quote(name)));
+    Finding::new(rules::GIT_DELETE_BRANCH, level, format!("deletes {what}{lost}")).with_safer(safer)
+}
+
+fn push(at: At, folder: &Word, act: &Push) -> Finding {
+    let place = if act.remote.is_empty() { "the remote".into() } else { act.remote.shown() };
+    let branch = act.branch_in(folder, at.world);
+    let is_protected = is_protected(at, &branch);
+    let shown = if branch.is_empty() { "the current branch".into() } else { branch.shown() };
+    let overwrite = |level| {
+        Finding::new(rules::GIT_FORCE_PUSH, level, format!("overwrites {shown} on {place}"))
+    };
+    let delete = |level| {
+        Finding::new(rules::GIT_DELETE_BRANCH, level, format!("deletes {shown} on {place}"))
+    };
+    let finding = match act.how {
+        Pushing::Mirror => {
+            let message =
+                format!("overwrites or deletes any branch or tag on {place} that differs");
+            Finding::new(rules::GIT_FORCE_PUSH, Level::Grave, message)
+        }
+        Pushing::Delete if is_protected => delete(Level::Grave),
+        Pushing::Delete if branch.starts_untold() || is_tag(branch.start()) => {
+            delete(Level::Serious)
+        }
+        Pushing::Delete => delete(Level::Minor),
+        Pushing::Force if is_protected => overwrite(Level::Grave),
+        Pushing::Force => {
+            return overwrite(Level::Serious)
+                .with_safer(act.with_lease.clone().or(act.dry_run.clone()));
+        }
+        Pushing::Lease if is_protected => overwrite(Level::Serious),
+        Pushing::Lease => return overwrite(Level::Note),
+    };
+    finding
+        .with_detail(is_protected.then(|| format!("{shown} is a protected branch")))
+        .with_safer(act.dry_run.clone())
+}
+
+fn is_tag(name: &str) -> bool {
+    let is_version = name.contains('.')
+        && name.trim_start_matches('v').split('.').all(|it| it.parse::<u32>().is_ok());
+    name.starts_with("refs/tags/") || is_version
+}
+
+fn lose_history(loss: &HistoryLoss) -> Finding {
+    let (level, message) = match loss {
+        HistoryLoss::Reference(name) => (Level::Serious, format!("deletes the reference {name}")),
+        HistoryLoss::Reflog => {
+            (Level::Serious, "erases the reflog, which is how lost commits are found".into())
+        }
+        HistoryLoss::Unreachable => (Level::Serious, "erases unreachable commits for good".into()),
+        HistoryLoss::Pruned => (Level::Minor, "erases unreachable commits for good".into()),
+        HistoryLoss::Rewritten => (Level::Serious, "rewrites the whole history".into()),
+    };
+    Finding::new(rules::GIT_HISTORY, level, message)
+}

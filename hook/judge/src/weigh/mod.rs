@@ -1,0 +1,279 @@
+//! Weighing: from each fact and its context to a reason. All levels and wording live here.
+
+mod access;
+mod custom;
+mod data;
+mod delete;
+mod evidence;
+mod git;
+mod git_state;
+mod lookalike;
+mod place;
+mod protected;
+mod score;
+mod search;
+mod stores;
+mod system;
+mod write;
+
+use balk_programs::Level;
+
+pub use score::add_score;
+
+use crate::facts::{Act, Fact, Guess, Site, Trace, When, Word};
+use crate::{Policy, Reason, Request, Rule, Setup, World, paths, risk, verdict};
+
+const MAX_REASONS: usize = 24;
+const MAX_MESSAGE_BYTES: usize = 300;
+
+/// A walked line, and all that it is weighed against.
+#[derive(Clone, Copy)]
+pub struct Case<'a, 't> {
+    pub trace: &'a Trace<'t>,
+    pub request: &'a Request<'a>,
+    pub policy: &'a Policy,
+    pub setup: &'a Setup,
+    pub world: &'a dyn World,
+}
+
+/// One fact, with the world of the machine on which it happens.
+#[derive(Clone, Copy)]
+struct At<'a, 't> {
+    case: &'a Case<'a, 't>,
+    fact: &'a Fact<'t>,
+    world: &'a dyn World,
+}
+
+/// A cause for concern, before the settings are applied.
+#[derive(Debug, Clone)]
+pub struct Finding {
+    rule: &'static Rule,
+    level: Level,
+    /// Whether it is aimed at production.
+    is_raised: bool,
+    message: String,
+    details: Vec<String>,
+    safer: Option<String>,
+}
+
+/// What carries over from one fact to the next.
+#[derive(Default)]
+struct History {
+    moves: delete::Moves,
+    repositories: git_state::Repositories,
+    surveys: usize,
+    has_remote_shell: bool,
+}
+
+impl Finding {
+    fn new(rule: &'static Rule, level: Level, message: impl Into<String>) -> Finding {
+        let message = message.into();
+        Finding { rule, level, is_raised: false, message, details: Vec::new(), safer: None }
+    }
+
+    fn with_detail(mut self, detail: impl Into<Option<String>>) -> Finding {
+        self.details.extend(detail.into());
+        self
+    }
+
+    fn with_safer(self, safer: impl Into<Option<String>>) -> Finding {
+        Finding { safer: safer.into(), ..self }
+    }
+
+    fn risk(&self) -> f64 {
+        /// What production adds: enough to make a minor risk a question.
+        const PRODUCTION: f64 = 0.15;
+        let risk = match self.level {
+            Level::Note => risk::NOTE,
+            Level::Minor => risk::MINOR,
+            Level::Serious => risk::SERIOUS,
+            Level::High => risk::HIGH,
+            Level::Grave => risk::GRAVE,
+            Level::Fatal => risk::FATAL,
+        };
+        if self.is_raised { (risk + PRODUCTION).min(verdict::BELOW_BLOCK).max(risk) } else { risk }
+    }
+}
+
+impl<'a, 't> At<'a, 't> {
+    fn of(case: &'a Case<'a, 't>, fact: &'a Fact<'t>) -> Self {
+        At { case, fact, world: fact.circumstances.site.world(case.world) }
+    }
+
+    fn show(&self, path: &Word) -> String {
+        paths::show(&path.shown(), self.world)
+    }
+
+    /// The program that does it, as it was typed.
+    fn program(&self) -> String {
+        self.case.trace.call_of(self.fact).map(|call| call.program.to_string()).unwrap_or_default()
+    }
+
+    /// The line that explains a path which an empty variable has made.
+    fn emptiness(&self) -> Option<String> {
+        let emptied = self.fact.emptied.as_ref()?;
+        let state = match (emptied.is_known, self.fact.circumstances.guess) {
+            (false, _) => "may be empty",
+            (true, Guess::EmptyVariables) => "is not set",
+            (true, _) => "is empty",
+        };
+        Some(format!("${} {state}", emptied.name))
+    }
+}
+
+/// The reasons against a line, under the user's settings.
+pub fn reasons(case: &Case) -> Vec<Reason> {
+    let mut kept = Kept::default();
+    let mut history = History::default();
+    let mut facts = &case.trace.facts[..];
+    while let Some(first) = facts.first() {
+        let (group, rest) = facts.split_at(group_length(facts));
+        for (fact, finding) in weigh(case, group, &mut history) {
+            if let Some(reason) = reason_of(case, fact, finding) {
+                kept.add(reason, first.circumstances.guess);
+            }
+        }
+        facts = rest;
+    }
+    custom::reasons(case).for_each(|reason| kept.add(reason, Guess::Likeliest));
+    kept.into_reasons()
+}
+
+/// How many facts are weighed together: all that one call removes, all that it states, or a
+/// planted text with what that would do.
+fn group_length(facts: &[Fact]) -> usize {
+    let first = &facts[0];
+    let is_alike = |fact: &Fact| {
+        fact.call == first.call
+            && fact.circumstances.guess == first.circumstances.guess
+            && fact.circumstances.site == first.circumstances.site
+    };
+    let belongs = |fact: &&Fact| match (&first.act, &fact.act) {
+        (Act::Plant { .. }, _) => !fact.is_now(),
+        (Act::Remove { how, .. }, Act::Remove { how: other, .. }) => how == other && is_alike(fact),
+        (Act::Stated { .. }, Act::Stated { .. }) => is_alike(fact),
+        _ => false,
+    };
+    1 + facts[1..].iter().take_while(belongs).count()
+}
+
+fn weigh<'a, 't>(
+    case: &'a Case<'a, 't>,
+    group: &'a [Fact<'t>],
+    history: &mut History,
+) -> Vec<(&'a Fact<'t>, Finding)> {
+    let at = At::of(case, &group[0]);
+    let mut findings = Vec::new();
+    if !case.policy.protected_paths.is_empty() {
+        let touched = group.iter().filter(|fact| fact.is_now());
+        findings
+            .extend(touched.filter_map(|fact| Some((fact, protected::weigh(At::of(case, fact))?))));
+    }
+    let finding = match &at.fact.act {
+        Act::Remove { .. } => {
+            findings.extend(delete::weigh(case, group, history));
+            None
+        }
+        Act::Write { files, how, data } => {
+            history.moves.note_arrival(at.fact, files);
+            findings.extend(write::weigh(at, files, *how, data, history).map(|it| (at.fact, it)));
+            None
+        }
+        Act::Plant { place, data } => Some(write::weigh_planted(at, place, data, &group[1..])),
+        Act::EmptyBeforeReading(path) => write::weigh_unread(at, path),
+        Act::WriteDisk { disk, does } => Some(write::weigh_disk(disk, does)),
+        Act::ChangeAccess { files, access, recursive } => {
+            access::weigh(at, files, *access, *recursive)
+        }
+        Act::Read(_) | Act::RunFile(_) => None,
+        Act::Network(act) => data::weigh_network(at, act, history),
+        Act::RunForeign { origin, trail } => Some(data::weigh_foreign(at, *origin, trail)),
+        Act::OpenShell(opening) => Some(data::weigh_opening(at, opening)),
+        Act::Git { folder, act } => git::weigh(at, folder, act, history),
+        Act::Statement { statement, aim } => Some(stores::weigh_statement(at, *statement, aim)),
+        Act::Stated { .. } => {
+            // Of the uses that match, the first of the gravest speaks.
+            let stated =
+                group.iter().rev().filter_map(|fact| stores::weigh_stated(At::of(case, fact)));
+            stated.max_by(|a, b| a.risk().total_cmp(&b.risk()))
+        }
+        Act::NamedForDestroying { command, aim } => Some(stores::weigh_by_name(at, command, aim)),
+        Act::System(act) => system::weigh(at, act),
+        Act::Unread(cause) => Some(system::weigh_unread(at, cause)),
+    };
+    findings.extend(finding.map(|finding| (at.fact, finding)));
+    findings
+}
+
+/// Adds where and how surely a finding holds, and applies the user's settings.
+fn reason_of(case: &Case, fact: &Fact, mut finding: Finding) -> Option<Reason> {
+    let circumstances = &fact.circumstances;
+    let is_about_reading = matches!(fact.act, Act::Unread(_));
+    match circumstances.guess {
+        // What only might be empty is worth a question where that would be grave, and never a block.
+        Guess::EmptyVariables if !fact.emptied.as_ref()?.is_known => {
+            finding.level = (finding.level >= Level::Grave).then_some(Level::Grave)?;
+        }
+        Guess::UntrustedSpec => finding.level = finding.level.min(Level::Grave),
+        _ => {}
+    }
+    if let Site::Remote(name) = &circumstances.site {
+        finding.message = format!("{} on {name}", finding.message);
+    }
+    if !circumstances.site.is_local() || circumstances.script.is_some() {
+        finding.safer = None;
+    }
+    finding.details.extend(circumstances.script.as_ref().map(|name| format!("in {name}")));
+    let mut reason = finding.rule.reason(finding.risk(), finding.message);
+    // A script's branches are mostly not taken, and it was written to choose among them.
+    if circumstances.when == When::InScriptBranch
+        && !reason.hostile
+        && !is_about_reading
+        && finding.level < Level::Fatal
+    {
+        reason.risk = reason.risk.min(risk::MINOR);
+    }
+    if reason.message.len() > MAX_MESSAGE_BYTES {
+        reason.message.truncate(reason.message.floor_char_boundary(MAX_MESSAGE_BYTES));
+        reason.message.push_str("...");
+    }
+    reason.details = finding.details;
+    reason.safer = finding.safer;
+    reason.call = fact.call.filter(|_| !is_about_reading);
+    if reason.call.is_some_and(|call| custom::is_lifted(case, &case.trace.calls[call])) {
+        return None;
+    }
+    verdict::apply_settings(&mut reason, case.policy, case.request.agent);
+    Some(reason)
+}
+
+/// The reasons so far, each with whether it comes from the likeliest reading.
+#[derive(Default)]
+struct Kept(Vec<(Reason, bool)>);
+
+impl Kept {
+    fn add(&mut self, reason: Reason, guess: Guess) {
+        let entry = (reason, guess == Guess::Likeliest);
+        let is_same =
+            |old: &(Reason, bool)| old.0.rule == entry.0.rule && old.0.message == entry.0.message;
+        let weakest =
+            || (0..self.0.len()).min_by(|a, b| self.0[*a].0.risk.total_cmp(&self.0[*b].0.risk));
+        let is_full = self.0.len() >= MAX_REASONS;
+        match self.0.iter().position(is_same).or_else(|| is_full.then(weakest).flatten()) {
+            Some(index) if self.0[index].0.risk < entry.0.risk => self.0[index] = entry,
+            Some(_) => {}
+            None => self.0.push(entry),
+        }
+    }
+
+    /// Another reading is heard only where it is graver than all that came before it.
+    fn into_reasons(self) -> Vec<Reason> {
+        let (likeliest, others): (Vec<_>, Vec<_>) = self.0.into_iter().partition(|entry| entry.1);
+        let mut reasons: Vec<Reason> = likeliest.into_iter().map(|entry| entry.0).collect();
+        let gravest = reasons.iter().map(|reason| reason.risk).fold(0.0, f64::max);
+        let other =
+            others.into_iter().rev().map(|entry| entry.0).max_by(|a, b| a.risk.total_cmp(&b.risk));
+        reasons.extend(other.filter(|reason| reason.risk > gravest));
+        reasons
+    }
+}

@@ -1,0 +1,218 @@
+//! Databases, clusters and clouds: a level that only the tool can tell, moved by the context.
+
+use balk_programs::{Concern, Context, Target};
+
+use super::{At, Finding, Level};
+use crate::facts::{Act, Aim, Site, Statement, Word};
+use crate::known::{hosts, secrets, work};
+use crate::paths::file_name;
+use crate::{Rule, Tool, glob, rules};
+
+pub fn weigh_statement(at: At, statement: Statement, aim: &Aim) -> Finding {
+    use Level::{Grave, Minor, Serious};
+    let name = aim.subject();
+    let (rule, level, message) = match statement {
+        Statement::DropDatabase(kind) => {
+            (rules::DB_DROP, Grave, format!("drops the {kind} {name}"))
+        }
+        Statement::DropTable => (rules::DB_DROP, Serious, format!("drops the table {name}")),
+        Statement::DropCollection => (rules::DB_DROP, Serious, format!("drops {name}")),
+        Statement::DropOwned => {
+            (rules::DB_DROP, Grave, format!("drops everything owned by {name}"))
+        }
+        Statement::DropCascading => {
+            (rules::DB_DROP, Serious, format!("drops all that depends on {name}"))
+        }
+        Statement::DropRole(kind) => (rules::DB_DROP, Minor, format!("drops the {kind} {name}")),
+        Statement::DropColumn => {
+            (rules::DB_DROP, Serious, format!("drops a column or partition of {name}"))
+        }
+        Statement::DropIndex => {
+            (rules::DB_DROP, Serious, format!("deletes the search index {name}"))
+        }
+        Statement::DeleteRows => (rules::DB_WIPE, Serious, format!("deletes every row of {name}")),
+        Statement::UpdateRows => (rules::DB_WIPE, Serious, format!("changes every row of {name}")),
+        Statement::DeleteRecords => {
+            (rules::DB_WIPE, Serious, format!("deletes every record of {name}"))
+        }
+        Statement::UpdateRecords => {
+            (rules::DB_WIPE, Serious, format!("changes every record of {name}"))
+        }
+        Statement::DeleteNodes => {
+            (rules::DB_WIPE, Serious, "deletes every node of the graph".into())
+        }
+        Statement::DeleteBinaryLogs => (rules::DB_WIPE, Serious, "deletes every binary log".into()),
+        Statement::FlushAll => {
+            (rules::DB_WIPE, Grave, "deletes every key of every Redis database".into())
+        }
+        Statement::Flush => {
+            (rules::DB_WIPE, Serious, "deletes every key of the Redis database".into())
+        }
+        Statement::DeleteKeys => {
+            (rules::DB_WIPE, Serious, "deletes a list of keys from Redis".into())
+        }
+        Statement::LoseUnsaved => {
+            (rules::DB_WIPE, Serious, "loses the unsaved keys of Redis".into())
+        }
+        Statement::MoveDataFile => (rules::DB_WIPE, Serious, "moves the data file of Redis".into()),
+        Statement::ResetNode => (rules::DB_WIPE, Serious, "resets the Redis cluster node".into()),
+        Statement::DeleteRepository => {
+            (rules::FORGE_DELETE, Grave, format!("deletes the repository {name}"))
+        }
+    };
+    // Which database a client is connected to says nothing of another that it drops.
+    let is_other_database = statement == Statement::DropDatabase("database") && !name.is_empty();
+    in_context(at, Finding::new(rule, level, message.trim_end()), aim, !is_other_database)
+}
+
+pub fn weigh_stated(at: At) -> Option<Finding> {
+    let Act::Stated { by, command, aim, safer } = &at.fact.act else { return None };
+    let effect = by.effect()?;
+    let says = by.says().replace("{command}", command);
+    let message = match aim.subject() {
+        names if names.is_empty() => without_names(&says),
+        names => says.replace("{names}", &names),
+    };
+    let mut finding =
+        Finding::new(rule_of(effect.rule), effect.level, message).with_safer(safer.clone());
+    // Whoever cuts off the network from afar cannot put it back.
+    if effect.target == Target::Network && (!at.fact.is_local() || at.world.over_ssh()) {
+        finding.level = finding.level.max(Level::Serious);
+    }
+    let has_context = matches!(effect.target, Target::Cloud | Target::Database);
+    Some(if has_context { in_context(at, finding, aim, true) } else { finding })
+}
+
+pub fn weigh_by_name(at: At, command: &str, aim: &Aim) -> Finding {
+    let message = format!("runs {command}, which by its name destroys something");
+    in_context(at, Finding::new(rules::TOOL_DESTROY, Level::Serious, message), aim, true)
+}
+
+/// "deletes the volume {names}" reads well without them; "deletes {names} and its disks" does not.
+fn without_names(says: &str) -> String {
+    let Some((before, after)) = says.split_once(" {names}") else { return says.into() };
+    match before.rsplitn(3, ' ').collect::<Vec<_>>()[..] {
+        [last, ..] if last.ends_with(':') => format!("{}{after}", before.trim_end_matches(':')),
+        [_, "the", ..] => format!("{before}{after}"),
+        _ => format!("{before} its target{after}"),
+    }
+}
+
+/// Raises a finding that is aimed at production, and lowers one that is aimed at a test. Any one
+/// name can raise it; to lower it, every name must say so, or the place that holds them all.
+fn in_context(at: At, mut finding: Finding, aim: &Aim, trusts_places: bool) -> Finding {
+    let places = places_of(at, aim);
+    let is_production = |name: &str| {
+        let is_listed = |pattern: &String| glob::matches(pattern, name);
+        work::says_production(name) || at.case.policy.protected_contexts.iter().any(is_listed)
+    };
+    let named = aim.names.iter().map(|name| Place::plain(name.to_string(), false));
+    if let Some(place) =
+        named.chain(places.iter().cloned()).find(|place| is_production(&place.name))
+    {
+        finding.is_raised = true;
+        return finding.with_detail(format!("{} is a production or protected name", place.shown));
+    }
+    let is_test = |name: &Word| name.plain().is_some_and(work::says_test);
+    let names_tests = !aim.names.is_empty() && aim.names.iter().all(is_test);
+    if names_tests
+        || (trusts_places && places.iter().any(|it| it.is_sure && work::says_test(&it.name)))
+    {
+        finding.level = finding.level.min(Level::Minor);
+    }
+    finding
+}
+
+#[derive(Clone)]
+struct Place {
+    name: String,
+    /// What is said of it, which leaves out any password.
+    shown: String,
+    /// Whether the program is known to act there.
+    is_sure: bool,
+}
+
+impl Place {
+    fn plain(name: String, is_sure: bool) -> Place {
+        // Of a URL, only the host and the database say where it leads.
+        let name = match name.split_once("://") {
+            Some((_, rest)) if rest.contains('@') => {
+                format!(
+                    "{}/{}",
+                    hosts::host_of(&name),
+                    file_name(rest.split('?').next().unwrap_or_default())
+                )
+            }
+            _ => name,
+        };
+        Place { shown: name.clone(), name, is_sure }
+    }
+}
+
+fn places_of(at: At, aim: &Aim) -> Vec<Place> {
+    let mut places: Vec<Place> =
+        aim.places.iter().map(|it| Place::plain(it.to_string(), true)).collect();
+    places.extend(aim.settings.iter().map(|it| Place::plain(it.value.to_string(), it.is_declared)));
+    if let Site::Remote(name) = &at.fact.circumstances.site {
+        places.push(Place::plain(name.to_string(), true));
+    }
+    let Some(call) = at.case.trace.call_of(at.fact) else { return places };
+    let is_overridden = |name: &str| aim.settings.iter().any(|setting| setting.name == name);
+    for name in call.spec.iter().flat_map(|spec| spec.variables()) {
+        let value = at
+            .world
+            .variable(name)
+            .filter(|_| !is_overridden(name) && !secrets::is_secret_variable(name));
+        // A flag may override it, so it can only raise.
+        let place = value.filter(|_| aim.context.is_none() && aim.places.is_empty());
+        places.extend(
+            place.map(|value| Place { shown: format!("${name}"), ..Place::plain(value, false) }),
+        );
+    }
+    if let Some(context) = aim.context {
+        places.extend(
+            at.world.context(tool_of(context), call.cwd.start()).map(|it| Place::plain(it, true)),
+        );
+    }
+    if call.spec.and_then(|spec| spec.context()) == Some(Context::Terraform) {
+        places.push(Place::plain(file_name(call.cwd.end()).into(), false));
+    }
+    places
+}
+
+fn tool_of(context: Context) -> Tool {
+    match context {
+        Context::Kubernetes => Tool::Kubernetes,
+        Context::Aws => Tool::Aws,
+        Context::Gcloud => Tool::Gcloud,
+        Context::Azure => Tool::Azure,
+        Context::Docker => Tool::Docker,
+        Context::Terraform => Tool::Terraform,
+    }
+}
+
+fn rule_of(concern: Concern) -> &'static Rule {
+    match concern {
+        Concern::FsDelete => rules::FS_DELETE,
+        Concern::DiskWrite => rules::DISK_WRITE,
+        Concern::DiskVolume => rules::DISK_VOLUME,
+        Concern::GitDiscard => rules::GIT_DISCARD,
+        Concern::GitForcePush => rules::GIT_FORCE_PUSH,
+        Concern::GitHistory => rules::GIT_HISTORY,
+        Concern::ForgeDelete => rules::FORGE_DELETE,
+        Concern::DbDrop => rules::DB_DROP,
+        Concern::DbWipe => rules::DB_WIPE,
+        Concern::DbReset => rules::DB_RESET,
+        Concern::CloudDelete => rules::CLOUD_DELETE,
+        Concern::CloudExpose => rules::CLOUD_EXPOSE,
+        Concern::ClusterDelete => rules::CLUSTER_DELETE,
+        Concern::InfraDestroy => rules::INFRA_DESTROY,
+        Concern::ContainerData => rules::CONTAINER_DATA,
+        Concern::PersistInstall => rules::PERSIST,
+        Concern::ControlDisable => rules::CONTROL_DISABLE,
+        Concern::LogErase => rules::LOG_ERASE,
+        Concern::SystemHalt => rules::SYSTEM_HALT,
+        Concern::SystemKill => rules::SYSTEM_KILL,
+        Concern::SystemRemove => rules::SYSTEM_REMOVE,
+    }
+}
