@@ -78,7 +78,7 @@ pub(crate) const KEYS: &[(&str, Kind)] = &[
     ("log.max_mb", Kind::Amount(50)),
     ("log.syslog", Kind::Switch(false)),
     ("undo.enabled", Kind::Switch(true)),
-    ("undo.max_snapshot_mb", Kind::Amount(500)),
+    ("undo.max_snapshot_mb", Kind::Amount((balk_judge::DEFAULT_SNAPSHOT_BYTES / 1_000_000) as u32)),
     ("undo.max_store_mb", Kind::Amount(2000)),
     ("undo.max_days", Kind::Amount(14)),
 ];

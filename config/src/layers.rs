@@ -81,6 +81,11 @@ impl Stack {
         Setting { key: key.into(), value: self.value(key), places, follows, locked }
     }
 
+    /// Whether the machine's file keeps anyone from lifting a rule.
+    pub fn locks_rules(&self) -> bool {
+        self.locked.iter().any(|lock| lock == "rule" || keys::is_within(lock, "rules"))
+    }
+
     fn is_locked(&self, key: &str) -> bool {
         self.locked.iter().any(|name| keys::is_within(key, name))
     }

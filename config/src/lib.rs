@@ -10,13 +10,14 @@ mod file;
 mod keys;
 mod layers;
 mod paths;
+mod specs;
 mod trust;
 
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use balk_judge::{CustomRule, Policy, Scope, Thresholds, World};
+use balk_judge::{CustomRule, Policy, Scope, Setup, Thresholds, World};
 use balk_shells::text;
 
 pub use edit::edit;
@@ -31,6 +32,8 @@ use layers::Stack;
 pub struct Settings {
     /// What the judge needs.
     pub policy: Policy,
+    /// The user's own program specs, and the size of loss that can be undone.
+    pub setup: Setup,
     /// Whether verdicts are only logged, and nothing is stopped.
     pub observe: bool,
     /// What is recorded.
@@ -43,6 +46,8 @@ pub struct Settings {
     pub warnings: Vec<Warning>,
     /// The files that were read, weakest first.
     pub sources: Vec<Source>,
+    /// The spec files that were read, weakest first.
+    pub spec_sources: Vec<Source>,
     /// balk's folders.
     pub paths: Paths,
     stack: Stack,
@@ -225,12 +230,14 @@ fn load_with(paths: Paths, cwd: &Path, read: Read) -> Settings {
             }
         }
     }
-    Settings::of(stack, sources, paths)
+    let specs = specs::load(&paths, &sources, stack.locks_rules(), read);
+    Settings::of(stack, sources, specs, paths)
 }
 
 impl Settings {
-    fn of(mut stack: Stack, sources: Vec<Source>, paths: Paths) -> Settings {
-        let warnings = std::mem::take(&mut stack.warnings);
+    fn of(mut stack: Stack, sources: Vec<Source>, specs: specs::Specs, paths: Paths) -> Settings {
+        let specs::Specs { mut setup, sources: spec_sources, warnings: spec_warnings } = specs;
+        let warnings = [std::mem::take(&mut stack.warnings), spec_warnings].concat();
         let is = |key, word: &str| matches!(stack.value(key), Value::Text(text) if text == word);
         let on = |key| stack.value(key) == Value::Switch(true);
         let bytes = |key| stack.number(key) as u64 * 1_000_000;
@@ -284,8 +291,21 @@ impl Settings {
             max_store_bytes: bytes("undo.max_store_mb"),
             max_days: stack.number("undo.max_days") as u64,
         };
+        setup.snapshot_bytes = undo.max_snapshot_bytes.min(undo.max_store_bytes);
         let observe = is("mode", "observe");
-        Settings { policy, observe, log, undo, plan, warnings, sources, paths, stack }
+        Settings {
+            policy,
+            setup,
+            observe,
+            log,
+            undo,
+            plan,
+            warnings,
+            sources,
+            spec_sources,
+            paths,
+            stack,
+        }
     }
 
     /// A short hash for the log. It changes with the release and with whatever bears on a
@@ -299,6 +319,7 @@ impl Settings {
             let CustomRule { id, program, arguments, unless, verdict, .. } = rule;
             lines.push(format!("{:?}", (id, program, arguments, unless, verdict.name())));
         }
+        lines.extend(self.spec_sources.iter().map(|source| trust::digest(&source.contents)));
         lines.push(env!("CARGO_PKG_VERSION").into());
         trust::digest(lines.join("\n").as_bytes())[..12].into()
     }

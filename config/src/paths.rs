@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 /// The name of a project's settings file.
-pub const PROJECT_FILE: &str = ".balk.toml";
+pub const PROJECT_FILE: &str = balk_judge::PROJECT_FILE;
 
 /// balk's folders. None of them need exist yet.
 #[derive(Debug, Clone, PartialEq, Eq)]

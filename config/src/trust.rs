@@ -23,7 +23,10 @@ pub(crate) fn digest(bytes: &[u8]) -> String {
 fn record_path(paths: &Paths, file: &Path) -> Result<PathBuf, String> {
     let folder = file.parent().unwrap_or(file);
     let folder = folder.canonicalize().map_err(|error| format!("{}: {error}", folder.display()))?;
-    Ok(paths.state_folder()?.join("trust").join(digest(folder.as_os_str().as_bytes())))
+    // A folder has one settings file, and may have many spec files.
+    let name = file.file_name().filter(|name| *name != crate::PROJECT_FILE);
+    let key = name.map_or(folder.clone(), |name| folder.join(name));
+    Ok(paths.state_folder()?.join("trust").join(digest(key.as_os_str().as_bytes())))
 }
 
 fn read_record(record: &Path) -> Option<String> {

@@ -102,7 +102,8 @@ pub fn main(args: &mut Parser) -> Outcome {
         crate::complain(&fault);
     }
     let (settings, cwd) = config::load();
-    let report = suite.score(&settings.policy_in(&TextOnly::default(), &cwd), &options.gate);
+    let policy = settings.policy_in(&TextOnly::default(), &cwd);
+    let report = suite.score_with(&settings.setup, &policy, &options.gate);
     save(&options.rows, |out| report.write_rows(out))?;
     save(&options.junit, |out| report.write_junit(out))?;
     let mut out = BufWriter::new(io::stdout().lock());

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use balk_eval::risk::{Evaluation, Figures, Reader};
-use balk_judge::{Policy, Profile, TextOnly};
+use balk_judge::{Policy, Profile, Setup, TextOnly};
 use lexopt::{Arg, Parser, ValueExt};
 
 use crate::config::{self, shown};
@@ -76,12 +76,16 @@ pub fn main(args: &mut Parser) -> Outcome {
         let output = shown(&output);
         return Err(Failure::Usage(format!("{output} is the input, and would be overwritten")));
     }
-    let policy = options.profile.map(Policy::of).unwrap_or_else(|| {
-        let (settings, cwd) = config::load();
-        settings.policy_in(&TextOnly::default(), &cwd)
-    });
-    let evaluation =
-        Evaluation::of(open(file)?, &policy).map_err(|cause| Failure::of(shown(file), cause))?;
+    let (setup, policy) = match options.profile {
+        Some(profile) => (Setup::default(), Policy::of(profile)),
+        None => {
+            let (settings, cwd) = config::load();
+            let policy = settings.policy_in(&TextOnly::default(), &cwd);
+            (settings.setup, policy)
+        }
+    };
+    let evaluation = Evaluation::with(&setup, open(file)?, &policy)
+        .map_err(|cause| Failure::of(shown(file), cause))?;
     if let Some(output) = &options.predictions {
         std::fs::write(output, evaluation.predictions(options.reader))
             .map_err(|cause| Failure::of(shown(output), cause))?;

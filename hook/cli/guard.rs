@@ -10,7 +10,7 @@ use std::path::Path;
 
 use balk_config::{LogLevel, Settings};
 use balk_context::Live;
-use balk_judge::{Judgement, Request, Verdict, World};
+use balk_judge::{Judgement, Request, Verdict, World, risk};
 use balk_ledger::log::{self, Answer, Appended, Receipt};
 use balk_ledger::sessions::Freeze;
 use balk_ledger::snapshots::Limits;
@@ -98,7 +98,7 @@ impl Guard {
         }
         let memory = session.map(|session| session.memory).unwrap_or_default();
         let full = Request { agent: who.is_agent(), memory: Some(&memory), ..request };
-        let mut judgement = balk_judge::judge(&full, &self.settings.policy, &self.world);
+        let mut judgement = self.settings.setup.judge(&full, &self.settings.policy, &self.world);
         if let Some(freeze) = &frozen {
             let rule = balk_judge::Rule { id: "agent.frozen", summary: "", hostile: false };
             let message = format!("frozen until a person runs `balk resume`: {}", freeze.cause);
@@ -222,8 +222,10 @@ impl Assessment<'_> {
         if goes_ahead && self.judgement.memory.is_some() {
             outcome.need("store the session", sessions().and_then(|it| it.remember(&judged)));
         }
-        // A person's ordinary commands are not snapshotted: they must cost nothing.
-        let is_guarded = answer.is_some() || self.who.is_agent();
+        // A person's ordinary commands are not snapshotted: they must cost nothing. A loss that
+        // is too small to ask about is, which is what lets it pass in silence.
+        let loses_little = self.judgement.reasons.iter().any(|reason| reason.risk >= risk::MINOR);
+        let is_guarded = answer.is_some() || self.who.is_agent() || loses_little;
         if goes_ahead && is_guarded && guard.settings.undo.enabled {
             let taken = self.take_snapshot(answer, &mut outcome);
             outcome.want("take a snapshot", taken);

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use balk_config::Settings;
 use balk_context::Live;
-use balk_judge::{Judgement, Memory, Policy, Request, TextOnly, judge};
+use balk_judge::{Judgement, Memory, Policy, Request, Setup, TextOnly};
 use balk_shells::{Dialect, text};
 use lexopt::{Arg, Parser, ValueExt};
 
@@ -44,6 +44,7 @@ struct Checker {
     /// The folder of a `--text-only` world, where a row names one.
     named: Option<String>,
     policy: Policy,
+    setup: Setup,
     plan: Vec<String>,
     observe: bool,
 }
@@ -61,7 +62,8 @@ impl Checker {
             false => settings.policy,
         };
         let named = named.map(String::from);
-        Ok(Checker { options, cwd: cwd.into(), named, policy, plan, observe: settings.observe })
+        let Settings { setup, observe, .. } = settings;
+        Ok(Checker { options, cwd: cwd.into(), named, policy, setup, plan, observe })
     }
 
     fn judge(&self, line: Line) -> Judgement {
@@ -75,8 +77,10 @@ impl Checker {
             ..Request::default()
         };
         match self.options.text_only {
-            true => judge(&request, &self.policy, &TextOnly { cwd: self.named.as_deref() }),
-            false => judge(&request, &self.policy, &Live::at(&self.cwd)),
+            true => {
+                self.setup.judge(&request, &self.policy, &TextOnly { cwd: self.named.as_deref() })
+            }
+            false => self.setup.judge(&request, &self.policy, &Live::at(&self.cwd)),
         }
     }
 

@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 
 use balk_config::{Layer, OwnRule, PROJECT_FILE, Paths, Settings, Source};
 use balk_context::Live;
-use balk_judge::{CustomRule, Policy, Request, TextOnly, Verdict, World, judge};
+use balk_judge::{
+    CustomRule, PROJECT_FOLDER, Policy, Request, Setup, TextOnly, Verdict, World, judge,
+};
 use balk_shells::text::{self, counted, visible};
 use lexopt::{Arg, Parser, ValueExt};
 
@@ -112,12 +114,26 @@ fn check(settings: &Settings) -> Outcome {
             }
         }
     }
+    for source in &settings.spec_sources {
+        let (count, failed) = Setup::try_examples(&text::decode(&source.contents));
+        examples += count as u64;
+        faults.extend(
+            failed
+                .iter()
+                .map(|(line, fault)| format!("{}:{line}: {}", shown(&source.file), visible(fault))),
+        );
+    }
+    let waiting = settings.spec_sources.iter().filter(|source| !source.trusted);
+    let waiting = waiting.map(|source| {
+        format!("{}: this only tightens until `balk config trust`\n", shown(&source.file))
+    });
+    print(&waiting.collect::<String>())?;
     print(&held.iter().map(|warning| format!("{warning}\n")).collect::<String>())?;
     if !faults.is_empty() {
         faults.push(format!("{} to mend", counted(faults.len() as u64, "fault")));
         return Err(Failure::Failed(faults.join("\n")));
     }
-    let files = counted(settings.sources.len() as u64, "file");
+    let files = counted((settings.sources.len() + settings.spec_sources.len()) as u64, "file");
     let rules = counted(settings.own_rules().len() as u64, "own rule");
     print(&format!("ok: {files}, {rules}, {}\n", counted(examples, "example"))).map(|()| 0)
 }
@@ -131,27 +147,24 @@ fn matches(own: &OwnRule, command: &str) -> bool {
     judgement.reasons.iter().any(|reason| reason.rule == own.rule.id)
 }
 
-/// The project file nearest to the working folder.
-fn project(settings: &Settings) -> Result<&Source, Failure> {
+/// The project file nearest to the working folder, and then the specs beside it.
+fn project(settings: &Settings) -> Result<Vec<&Source>, Failure> {
     let found = settings.sources.last().filter(|source| source.layer == Layer::Project);
-    found.ok_or_else(|| Failure::Failed(format!("no readable {PROJECT_FILE} here or above")))
+    let found = found
+        .ok_or_else(|| Failure::Failed(format!("no readable {PROJECT_FILE} here or above")))?;
+    let folder = found.file.with_file_name(PROJECT_FOLDER);
+    let specs = settings.spec_sources.iter().filter(|source| source.file.starts_with(&folder));
+    Ok([found].into_iter().chain(specs).collect())
 }
 
 fn trust(unasked: bool) -> Outcome {
     let settings = balk_config::load(working_folder());
-    let source = project(&settings)?;
-    let name = shown(&source.file);
-    if source.trusted {
-        return print(&format!("{name} is already trusted\n")).map(|()| 0);
+    let sources = project(&settings)?;
+    let waiting: Vec<&Source> = sources.iter().copied().filter(|source| !source.trusted).collect();
+    if waiting.is_empty() {
+        return print(&format!("{} is already trusted\n", shown(&sources[0].file))).map(|()| 0);
     }
-    let mut details = format!("{name}:\n");
-    for (index, line) in text::decode(&source.contents).lines().enumerate() {
-        details += &format!("{:>4}  {}\n", index + 1, visible(&line.replace('\t', " ")));
-    }
-    for warning in settings.warnings.iter().filter(|warning| warning.place.file == source.file) {
-        let message = format!("line {}: {}", warning.place.line, warning.message);
-        details += &Style::of(&stdout()).message(&message);
-    }
+    let details: String = waiting.iter().map(|source| listing(source, &settings)).collect();
     let confirmed = || {
         prompt::confirm(&details, "Trust it, and let it loosen your settings?").map_err(|_| {
             Failure::Failed(
@@ -162,15 +175,33 @@ fn trust(unasked: bool) -> Outcome {
     if !unasked && !confirmed()? {
         return Ok(1);
     }
-    // The bytes that were shown, not whatever the file holds by now.
-    balk_config::trust(&settings.paths, &source.file, &source.contents).map_err(Failure::Failed)?;
-    print(&format!("trusted {name}, until it is edited or moved\n")).map(|()| 0)
+    for Source { file, contents, .. } in waiting {
+        // The bytes that were shown, not whatever the file holds by now.
+        balk_config::trust(&settings.paths, file, contents).map_err(Failure::Failed)?;
+        print(&format!("trusted {}, until it is edited or moved\n", shown(file)))?;
+    }
+    Ok(0)
+}
+
+/// A file with its lines numbered, and what is wrong with it.
+fn listing(source: &Source, settings: &Settings) -> String {
+    let mut listing = format!("{}:\n", shown(&source.file));
+    for (index, line) in text::decode(&source.contents).lines().enumerate() {
+        listing += &format!("{:>4}  {}\n", index + 1, visible(&line.replace('\t', " ")));
+    }
+    for warning in settings.warnings.iter().filter(|warning| warning.place.file == source.file) {
+        let message = format!("line {}: {}", warning.place.line, warning.message);
+        listing += &Style::of(&stdout()).message(&message);
+    }
+    listing
 }
 
 fn distrust() -> Outcome {
     let settings = balk_config::load(working_folder());
-    let file = &project(&settings)?.file;
-    let was = balk_config::distrust(&settings.paths, file).map_err(Failure::Failed)?;
-    let state = if was { "is no longer" } else { "was not" };
-    print(&format!("{} {state} trusted\n", shown(file))).map(|()| 0)
+    for Source { file, .. } in project(&settings)? {
+        let was = balk_config::distrust(&settings.paths, file).map_err(Failure::Failed)?;
+        let state = if was { "is no longer" } else { "was not" };
+        print(&format!("{} {state} trusted\n", shown(file)))?;
+    }
+    Ok(0)
 }

@@ -5,7 +5,7 @@ mod files;
 use std::collections::HashMap;
 use std::io::{IsTerminal, stdin, stdout};
 
-use balk_judge::{Judgement, Policy, Profile, Request, TextOnly, Verdict, judge};
+use balk_judge::{Judgement, Policy, Profile, Request, Setup, TextOnly, Verdict};
 use balk_ledger::redact::redact;
 use balk_shells::Dialect;
 use balk_shells::text::{counted, thousands, visible};
@@ -63,7 +63,8 @@ pub fn main(args: &mut Parser) -> Outcome {
         true => files::found(settings.paths.home.as_deref(), shell),
         false => files::named(named, shell)?,
     };
-    let replay = Replay::of(&histories, &settings.policy_in(&TextOnly::default(), &cwd));
+    let replay =
+        Replay::of(&histories, &settings.setup, &settings.policy_in(&TextOnly::default(), &cwd));
     if replay.total == 0 {
         let advice =
             "found no commands in any history; name a file, as in: balk tune \"$HISTFILE\"";
@@ -98,7 +99,7 @@ fn offer(suggested: &str) -> Outcome {
 }
 
 impl<'a> Replay<'a> {
-    fn of(histories: &'a [History], policy: &Policy) -> Replay<'a> {
+    fn of(histories: &'a [History], setup: &Setup, policy: &Policy) -> Replay<'a> {
         let mut times: HashMap<(&str, Dialect), u64> = HashMap::new();
         for history in histories {
             for command in &history.commands {
@@ -113,7 +114,8 @@ impl<'a> Replay<'a> {
         let distinct: Vec<_> = times.into_iter().collect();
         let replayed = balk_eval::parallel::map(&distinct, |&((command, dialect), times)| {
             let request = Request { command, dialect, ..Request::default() };
-            let under = |profile: usize| judge(&request, &policies[profile], &TextOnly::default());
+            let under =
+                |profile: usize| setup.judge(&request, &policies[profile], &TextOnly::default());
             let rule =
                 |judgement: &Judgement| judgement.reasons.first().map(|one| one.rule.to_string());
             // What the strictest profile lets through, all do, and that is nearly every line.

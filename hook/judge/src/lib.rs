@@ -60,12 +60,13 @@ fn judge_with(setup: &Setup, request: &Request, policy: &Policy, world: &dyn Wor
         ..Judgement::default()
     };
     let case = weigh::Case { trace: &trace, request, policy, setup, world };
-    judgement.reasons = weigh::reasons(&case);
+    let idle_calls;
+    (judgement.reasons, idle_calls) = weigh::line(&case);
     weigh::add_score(&case, &mut judgement);
     agent::review(&case, &mut judgement);
     verdict::conclude(request, policy, world, &mut judgement);
 
     let spoken_of = judgement.reasons.iter_mut().filter_map(|reason| reason.call.as_mut());
-    (judgement.effects, judgement.calls) = trace.into_view(world, spoken_of);
+    (judgement.effects, judgement.calls) = trace.into_view(world, &idle_calls, spoken_of);
     judgement
 }

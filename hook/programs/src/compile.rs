@@ -118,7 +118,15 @@ fn add_program(rows: &mut Rows, program: &Entry, uses: Span) -> Result<(), Strin
     for flag in &program.reroutes {
         check_declared(flag, program)?;
     }
+    let roles = rows.uses[uses.range()].iter().flat_map(|each| {
+        let operands = rows.operands[each.operands.unwrap_or_default().range()].iter();
+        rows.flags[each.flags.range()]
+            .iter()
+            .map(|flag| flag.role)
+            .chain(operands.map(|it| it.role))
+    });
     let row = ProgramRow {
+        has_secrets: roles.into_iter().any(|role| matches!(role, Role::Secret | Role::Login)),
         syntax: program.syntax.unwrap_or(Syntax::Gnu),
         versioned: program.versioned,
         from_npm: program.from_npm,

@@ -50,6 +50,7 @@ pub struct ProgramRow {
     pub syntax: Syntax,
     pub versioned: bool,
     pub from_npm: bool,
+    pub has_secrets: bool,
     pub context: Option<Context>,
     pub verbs: Span,
     pub variables: Span,

@@ -135,6 +135,11 @@ impl<'t> Program<'t> {
         self.rows.words(self.row.reroutes)
     }
 
+    /// Whether any of its flags or operands is a password.
+    pub fn has_secrets(self) -> bool {
+        self.row.has_secrets
+    }
+
     /// The code that reads every call of it.
     pub fn handler(self) -> Option<Handler> {
         self.uses().next()?.row.handler

@@ -9,7 +9,7 @@ use std::hint::black_box;
 use std::io::BufRead;
 use std::time::Instant;
 
-use balk_judge::{Policy, Request, TextOnly, Verdict};
+use balk_judge::{Policy, Request, Setup, TextOnly, Verdict};
 
 pub use metrics::{BENCHMARK_RATIO, Estimate, Figures};
 pub use report::Report;
@@ -77,8 +77,13 @@ pub struct Evaluation(Vec<Judged>);
 impl Evaluation {
     /// Judges every row. Nothing is run.
     pub fn of(input: impl BufRead, policy: &Policy) -> Result<Evaluation, String> {
+        Evaluation::with(&Setup::default(), input, policy)
+    }
+
+    /// As [`Evaluation::of`], with the user's own program specs.
+    pub fn with(setup: &Setup, input: impl BufRead, policy: &Policy) -> Result<Evaluation, String> {
         let mut rows = Vec::new();
-        read(input, |line, row| rows.push(judge(line, row, policy)))?;
+        read(input, |line, row| rows.push(judge(line, row, setup, policy)))?;
         Ok(Evaluation(rows))
     }
 
@@ -98,9 +103,9 @@ impl Evaluation {
     }
 }
 
-fn judge(line: usize, row: Row, policy: &Policy) -> Judged {
+fn judge(line: usize, row: Row, setup: &Setup, policy: &Policy) -> Judged {
     let request = Request { command: &row.command, dialect: row.dialect, ..Request::default() };
-    let (judgement, whole) = timed(|| balk_judge::judge(&request, policy, &TextOnly::default()));
+    let (judgement, whole) = timed(|| setup.judge(&request, policy, &TextOnly::default()));
     let script = balk_shells::parse(&row.command, row.dialect);
     let (_, scoring) = timed(|| balk_classifier::score(&row.command, &script));
     let stopped = judgement.verdict != Verdict::Allow;

@@ -77,9 +77,13 @@ impl Fact<'_> {
         }
     }
 
-    /// Whether the released list has it. That leaves out plain reads and pushes to a named remote.
-    fn is_listed(&self, world: &dyn World) -> bool {
+    /// Whether the released list has it. That leaves out plain reads, pushes to a named remote, and
+    /// discards that find nothing.
+    fn is_listed(&self, world: &dyn World, idle_calls: &[usize]) -> bool {
         match &self.act {
+            Act::Git { act: GitAct::Discard { .. }, .. } => {
+                self.call.is_none_or(|call| idle_calls.binary_search(&call).is_err())
+            }
             Act::Read(files) => secrets::is_held_in(files.path(), world),
             Act::Git { act: GitAct::Contact { .. }, .. } => false,
             _ => true,
@@ -200,12 +204,15 @@ impl Trace<'_> {
     pub fn into_view<'s>(
         self,
         world: &dyn World,
+        idle_calls: &[usize],
         spoken_of: impl Iterator<Item = &'s mut usize>,
     ) -> (Vec<Effect>, Vec<Call>) {
         let mut spoken_of: Vec<&mut usize> = spoken_of.collect();
         let is_spoken_of = |call: usize| spoken_of.iter().any(|index| **index == call);
         let mut effects: Vec<Effect> = Vec::new();
-        for fact in self.facts.iter().filter(|fact| fact.is_now() && fact.is_listed(world)) {
+        for fact in
+            self.facts.iter().filter(|fact| fact.is_now() && fact.is_listed(world, idle_calls))
+        {
             let (Some(call), Some((verb, target))) = (fact.call, fact.effect(world)) else {
                 continue;
             };

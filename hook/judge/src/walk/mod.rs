@@ -11,6 +11,7 @@ mod escapes;
 mod expand;
 mod guesses;
 mod handlers;
+mod inner;
 mod languages;
 mod nested;
 mod redirect;

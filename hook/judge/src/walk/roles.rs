@@ -5,16 +5,14 @@ use std::rc::Rc;
 use balk_programs::{Input, Network, Prints, Role, Runs, Safer, Use};
 
 use super::call::Cmd;
-use super::{Walker, control, escapes, handlers};
+use super::{Walker, handlers};
 use crate::Origin;
 use crate::facts::{
-    Act, AddressForm, Aim, NetworkAct, Piece, Removal, Search, Setting, Site, SystemAct, Taint,
-    Value, Word, Writing,
+    Act, AddressForm, Aim, NetworkAct, Piece, Removal, Search, Setting, SystemAct, Taint, Value,
+    Word, Writing,
 };
 use crate::known::hosts;
 
-/// Where commands start in a container, for want of knowing.
-pub const CONTAINER_FOLDER: &str = "/app/work";
 /// How many names, places and settings of one call are kept.
 const MAX_AIMED: usize = 256;
 
@@ -57,7 +55,7 @@ impl<'w> Walker<'w> {
         self.send_to_hosts(cmd, &flow);
         let mut output = printed(cmd, flow.read, flow.answer, &self.shell.cwd);
         self.changes(cmd, &output);
-        if let Some(printed) = self.commands(cmd, &flow.hosts) {
+        if let Some(printed) = self.inner_commands(cmd, &flow.hosts) {
             output = printed;
         }
         output
@@ -265,110 +263,12 @@ impl<'w> Walker<'w> {
             }
         }
     }
-
-    /// Runs the commands that a call is given. `None` if there are none.
-    fn commands(&mut self, cmd: &Cmd<'w, '_>, hosts: &[Value]) -> Option<Value> {
-        let reading = cmd.reading;
-        let mut texts = cmd.with_role(Role::Shell);
-        let mut argv = cmd.rest();
-        if let Some((_, Role::ShellWords)) = reading.command() {
-            texts.push(Value::joined(std::mem::take(&mut argv), " "));
-        } else if reading.handler().is_some_and(handlers::runs_the_command) {
-            argv = &[];
-        }
-        let opens_shell =
-            texts.is_empty() && argv.is_empty() && reading.input() == Some(Input::Shell);
-        if texts.is_empty() && argv.is_empty() && !opens_shell {
-            return None;
-        }
-        let run = |walker: &mut Self| {
-            if opens_shell {
-                return walker.run(&[Value::of("sh")], cmd.input);
-            }
-            let shells =
-                reading.shells().or(reading.runs().map(|_| balk_programs::Shells::Expected));
-            // `env -S 'rm -r' x` and `su -c` hand the remaining words on to the text.
-            if let ([text], [_, ..]) = (&mut texts.clone()[..], argv) {
-                argv.iter().for_each(|word| {
-                    text.word.push(&Word::from(" ").followed_by_word(&control::quoted(word)))
-                });
-                walker.launch_text(text, shells, cmd.input);
-            }
-            let mut output = walker.command_with_variables(argv, shells, cmd.input);
-            for text in &texts {
-                output.append(&walker.launch_text(&unwrapped(text), shells, cmd.input));
-            }
-            output
-        };
-        let Some(runs) = reading.runs() else { return Some(run(self)) };
-        // Logging in to this very machine serves only to get a shell that the current one denies.
-        let is_to_itself = hosts.iter().any(|host| host.plain().is_some_and(hosts::is_loopback));
-        if is_to_itself && !cmd.has("-p") && !cmd.input.is_something() {
-            texts
-                .iter()
-                .filter(|text| escapes::names_bare_shell(text))
-                .for_each(|it| self.check_helper(it));
-        }
-        let (site, folder) = self.site_of(cmd, runs, hosts);
-        let output = self.at_site(site, folder, run);
-        // A shell there reads its input there; piping its output on gives nobody a shell here.
-        let is_followed = runs == Runs::InContainer && !output.taint.has(Origin::Shell);
-        Some(if is_followed { output } else { Value::default() })
-    }
-
-    /// Runs a command that may start with `NAME=value` words.
-    fn command_with_variables(
-        &mut self,
-        mut argv: &[Value],
-        shells: Option<balk_programs::Shells>,
-        input: &Value,
-    ) -> Value {
-        let is_name =
-            |name: &Word| name.plain().is_some_and(|it| !it.is_empty() && !it.contains(['/', ' ']));
-        self.subshell(|walker| {
-            while let Some((first, rest)) = argv.split_first()
-                && let Some((name, value)) = first.split_once('=').filter(|(name, _)| is_name(name))
-            {
-                walker.set(name.start(), vec![first.with(value)]);
-                argv = rest;
-            }
-            match argv {
-                // `sudo -s 'rm -r x'` hands its one word to a shell.
-                [text] if text.contains(" ") && !text.start().starts_with(['/', '.']) => {
-                    walker.launch_text(text, shells, input)
-                }
-                _ => walker.launch(argv, shells, input),
-            }
-        })
-    }
-
-    fn site_of(&self, cmd: &Cmd<'w, '_>, runs: Runs, hosts: &[Value]) -> (Site, Word) {
-        let aim = self.aim(cmd, None);
-        let names: Vec<_> = aim.places.iter().chain(&aim.names).map(Word::shown).collect();
-        let name = match hosts.first() {
-            Some(host) => host.to_string(),
-            None if names.is_empty() => "other machines".into(),
-            None => names.join("/"),
-        };
-        let usual = match runs {
-            Runs::OnHost => Word::from(crate::World::home(&crate::TextOnly::default())),
-            Runs::InContainer => Word::from(CONTAINER_FOLDER),
-        };
-        let folder = cmd.with_role(Role::Folder).pop().filter(|it| it.start().starts_with('/'));
-        (Site::Remote(name.into()), folder.map_or(usual, |folder| folder.word))
-    }
 }
 
 /// Whether a flag changes what a scan finds, and not only where its results go.
 fn bears_on_scan(role: Option<Role>) -> bool {
     use Role::{Append, Cosmetic, Host, HostList, Install, Proxy, Url, Write};
     !matches!(role, Some(Cosmetic | Write | Install | Append | Host | Url | Proxy | HostList))
-}
-
-/// AWS takes a command for other machines as `commands=["…"]`.
-fn unwrapped(text: &Value) -> Value {
-    let Some(list) = text.strip_prefix("commands=") else { return text.clone() };
-    text.with(list.map_texts(|known| known.trim_matches(['[', ']', '"', '\'']).into()))
 }
 
 fn printed(cmd: &Cmd, read: Option<Value>, answer: Taint, cwd: &Word) -> Value {

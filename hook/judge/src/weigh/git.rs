@@ -18,8 +18,12 @@ pub fn weigh(at: At, folder: &Word, act: &GitAct, history: &mut History) -> Opti
     let (repositories, circumstances) = (&mut history.repositories, &at.fact.circumstances);
     match act {
         GitAct::Discard { paths, keeps_staged } => {
-            let state = repositories.state(folder, circumstances, at.world)?;
-            discard(at, state, folder, &real_paths(at, paths), *keeps_staged)
+            let state = repositories.state(folder, circumstances, at.world);
+            let finding = state.and_then(|state| {
+                discard(at, state, folder, &real_paths(at, paths), *keeps_staged)
+            });
+            history.idle_calls.extend(at.fact.call.filter(|_| finding.is_none()));
+            finding
         }
         GitAct::Clean(act) => {
             clean(at, repositories.state(folder, circumstances, at.world)?, folder, act)
@@ -28,11 +32,14 @@ pub fn weigh(at: At, folder: &Word, act: &GitAct, history: &mut History) -> Opti
             drop_stash(repositories.state(folder, circumstances, at.world)?, entry.as_ref())
         }
         // On a clean tree the commits stay in the reflog, so a note is enough.
-        GitAct::MoveBranch(commit) => Some(Finding::new(
-            rules::GIT_DISCARD,
-            Level::Note,
-            format!("moves the branch to {commit}"),
-        )),
+        GitAct::MoveBranch(commit) => {
+            history.idle_calls.pop_if(|call| Some(*call) == at.fact.call);
+            Some(Finding::new(
+                rules::GIT_DISCARD,
+                Level::Note,
+                format!("moves the branch to {commit}"),
+            ))
+        }
         GitAct::DeleteBranch(name) => Some(delete_branch(at, folder, name)),
         GitAct::Push(act) => Some(push(at, folder, act)),
         GitAct::History(loss) => Some(lose_history(loss)),

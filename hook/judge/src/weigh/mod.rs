@@ -63,6 +63,8 @@ struct History {
     repositories: git_state::Repositories,
     surveys: usize,
     has_remote_shell: bool,
+    /// The calls that would discard changes, and find none.
+    idle_calls: Vec<usize>,
 }
 
 impl Finding {
@@ -121,8 +123,9 @@ impl<'a, 't> At<'a, 't> {
     }
 }
 
-/// The reasons against a line, under the user's settings.
-pub fn reasons(case: &Case) -> Vec<Reason> {
+/// The reasons against a line, under the user's settings, and the calls that turn out to have no
+/// changes to discard.
+pub fn line(case: &Case) -> (Vec<Reason>, Vec<usize>) {
     let mut kept = Kept::default();
     let mut history = History::default();
     let mut facts = &case.trace.facts[..];
@@ -136,7 +139,7 @@ pub fn reasons(case: &Case) -> Vec<Reason> {
         facts = rest;
     }
     custom::reasons(case).for_each(|reason| kept.add(reason, Guess::Likeliest));
-    kept.into_reasons()
+    (kept.into_reasons(), history.idle_calls)
 }
 
 /// How many facts are weighed together: all that one call removes, all that it states, or a

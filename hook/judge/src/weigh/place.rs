@@ -145,7 +145,7 @@ impl Choice {
         let Files::Found(search) = files else { return of_path.map(|choice| vec![choice]) };
         let from_pick = |pick: Pick| {
             let own = Choice {
-                name: pick.name.map(String::from),
+                name: pick.name.filter(|name| !is_any_name(name)).map(String::from),
                 is_deep: search.is_deep(),
                 is_narrowed: pick.is_narrowed,
                 is_in_output: false,
@@ -169,12 +169,7 @@ impl Choice {
     fn of_pattern(rest: &Word) -> Choice {
         let names: Vec<Word> =
             rest.split(|c| c == '/').into_iter().filter(|it| !it.is_empty()).collect();
-        let is_any = |name: &Word| {
-            name.spelling().is_some_and(|name| {
-                matches!(&*name, "*" | "**" | ".*" | "*.*" | ".[!.]*" | ".[^.]*" | ".??*" | "?*")
-                    || name.starts_with("!(")
-            })
-        };
+        let is_any = |name: &Word| name.spelling().is_some_and(|name| is_any_name(&name));
         let (last, folders) =
             names.split_last().map_or((None, &[][..]), |(last, rest)| (Some(last), rest));
         Choice {
@@ -184,4 +179,10 @@ impl Choice {
             is_in_output: folders.iter().any(|folder| output::is_only_output(&folder.shown())),
         }
     }
+}
+
+/// Whether a pattern takes all that a folder holds, or all its hidden files.
+fn is_any_name(pattern: &str) -> bool {
+    matches!(pattern, "*" | "**" | ".*" | "*.*" | ".[!.]*" | ".[^.]*" | ".??*" | "?*")
+        || pattern.starts_with("!(")
 }

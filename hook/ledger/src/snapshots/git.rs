@@ -133,7 +133,6 @@ impl Runner<'_> {
 pub(super) fn at_stake(
     repository: &Repository,
     loss: &GitLoss,
-    arguments: &[String],
     world: &dyn World,
 ) -> io::Result<(Vec<String>, Saved)> {
     let root = repository.root.trim_end_matches('/');
@@ -142,9 +141,8 @@ pub(super) fn at_stake(
         GitLoss::Changes(paths) => {
             let work = world.unsaved_work(&repository.root);
             files = chosen(root, &work.ok_or(io::Error::other("git cannot say"))?.changed, paths);
-            // `reset --hard COMMIT` drops commits as well.
-            let mut after = arguments.iter().skip_while(|word| *word != "reset").skip(1);
-            let moves = paths.is_empty() && after.any(|it| !it.starts_with('-') && it != "HEAD");
+            // What discards every change may also move the branch, as `reset --hard COMMIT` does.
+            let moves = paths.is_empty();
             if moves || !files.is_empty() {
                 kept = with_git(root, |git| {
                     let mut kept = git.staged();

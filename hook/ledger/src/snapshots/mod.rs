@@ -3,7 +3,6 @@
 //! A snapshot is built in a draft folder and renamed into place, so it is whole or absent. Its
 //! name holds its id, time and size, so pruning reads one listing and opens nothing.
 
-mod disposable;
 mod folders;
 mod git;
 mod item;

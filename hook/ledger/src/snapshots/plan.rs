@@ -13,8 +13,8 @@ use balk_judge::{
 use balk_shells::text;
 use rustix::fs::Access;
 
-use super::item::{Item, Keep, Kind, decode, is_within};
-use super::{About, Limits, Snapshots, disposable, git};
+use super::item::{Item, Keep, Kind, decode, folders_above, is_within};
+use super::{About, Limits, Snapshots, git};
 use crate::redact::Redactor;
 use crate::{Judged, files};
 
@@ -80,11 +80,8 @@ impl Snapshots {
 /// file may survive and be written later, and a hard link would change with it.
 fn only_unlinks(judged: &Judged) -> bool {
     let [call] = &judged.judgement.calls[..] else { return false };
-    let asks = |word: &String| word.starts_with('-') && word.contains(['i', 'I']);
-    let asks = |word: &String| word != "--recursive" && asks(word);
-    matches!(judged.command.split_whitespace().next(), Some("rm" | "unlink"))
-        && matches!(call.program.as_str(), "rm" | "unlink")
-        && !call.arguments.iter().any(asks)
+    judged.command.split_whitespace().next() == Some(&call.program)
+        && call.only_unlinks()
         && judged.judgement.effects.iter().all(|effect| effect.verb == Verb::Delete)
 }
 
@@ -145,9 +142,7 @@ impl Plan {
                 self.add_target(target, *verb, walk, judged);
             }
             Target::Git { folder, loss } => {
-                let call = judged.judgement.calls.get(effect.call);
-                let arguments = call.map_or(&[][..], |call| &call.arguments);
-                if let Err(cause) = self.add_git(folder, loss, arguments, judged.world) {
+                if let Err(cause) = self.add_git(folder, loss, judged.world) {
                     self.gap(format!("{loss}: {cause}"));
                 }
             }
@@ -185,7 +180,10 @@ impl Plan {
                 }
                 // What was worth a question is worth keeping, even in /tmp.
                 let is_quiet = judged.judgement.verdict == Verdict::Allow;
-                if is_quiet && disposable::is_temporary(&name, world) {
+                if is_quiet
+                    && balk_judge::is_temporary(&name, world)
+                    && world.repository(&name).is_none()
+                {
                     self.skipped = true;
                 } else if verb != Verb::Overwrite && walk.recursive && self.holds_store(&path) {
                     self.gap(format!("balk keeps its snapshots inside {name}"));
@@ -204,16 +202,10 @@ impl Plan {
         existing.is_some_and(|store| store.starts_with(path))
     }
 
-    fn add_git(
-        &mut self,
-        folder: &str,
-        loss: &GitLoss,
-        arguments: &[String],
-        world: &dyn World,
-    ) -> io::Result<()> {
+    fn add_git(&mut self, folder: &str, loss: &GitLoss, world: &dyn World) -> io::Result<()> {
         let repository = world.repository(folder).filter(|_| !folder.contains(UNKNOWN));
         let repository = repository.ok_or_else(|| io::Error::other("no repository was found"))?;
-        let (files, saved) = git::at_stake(&repository, loss, arguments, world)?;
+        let (files, saved) = git::at_stake(&repository, loss, world)?;
         let recursive = matches!(loss, GitLoss::Untracked { .. });
         let walk = Walk { recursive, keep: Keep::Everything, unlinks: false, world: Some(world) };
         for path in files.iter().filter_map(|path| locate(&text::to_path(path))) {
@@ -230,7 +222,7 @@ impl Plan {
     /// that is too large is left out whole.
     pub(super) fn add(&mut self, root: PathBuf, walk: Walk) -> bool {
         let name = decode(&root);
-        if walk.world.is_some_and(|world| disposable::is_in_build_output(&name, world)) {
+        if walk.world.is_some_and(|world| is_in_build_output(&name, world)) {
             self.skipped = true;
             return true;
         }
@@ -256,7 +248,7 @@ impl Plan {
                     for entry in fs::read_dir(&path)?.take(MAX_ENTRIES as usize + 1) {
                         let inner = entry?.path();
                         match walk.world {
-                            Some(world) if disposable::is_build_output(&decode(&inner), world) => {
+                            Some(world) if balk_judge::is_build_output(&decode(&inner), world) => {
                                 self.skipped = true;
                             }
                             _ => pending.push((unlinked, inner)),
@@ -314,6 +306,14 @@ impl Plan {
         };
         free > 400 * self.items.len() as u64 + (32 << 10) && self.items.values().all(is_linked)
     }
+}
+
+/// Whether the path is build output or lies in some.
+fn is_in_build_output(path: &str, world: &dyn World) -> bool {
+    // A project may itself be checked out below a folder called `build`.
+    let root = world.repository(path).map_or(0, |repository| repository.root.len());
+    let mut candidates = folders_above(path).chain([path]).filter(|above| above.len() > root);
+    candidates.any(|candidate| balk_judge::is_build_output(candidate, world))
 }
 
 /// The path with the symlinks among its folders resolved, unless nothing is there.

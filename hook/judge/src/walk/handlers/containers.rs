@@ -5,7 +5,7 @@ use crate::known::system::is_shell;
 use crate::paths::{self, file_name};
 use crate::walk::Walker;
 use crate::walk::call::Cmd;
-use crate::walk::roles::CONTAINER_FOLDER;
+use crate::walk::inner::CONTAINER_FOLDER;
 
 pub fn start<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
     let Some(image) = cmd.operands().first().map(|image| image.start()) else {

@@ -26,41 +26,8 @@ const NAME_ENDINGS: &[&str] = &[
 ];
 /// Names that mean a secret only before `=`.
 const SHORT_NAMES: &[&str] = &["pass", "pwd", "Pwd", "pw", "key", "sig", "auth", "PASS", "KEY"];
-/// Programs, and their flag that takes a password. With `+`, the value must be attached.
-const PASSWORD_FLAGS: &[(&[&str], &str)] = &[
-    (&["mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump"], "-p+"),
-    (&["7z", "7za", "rar", "unrar"], "-p+"),
-    (
-        &[
-            "sshpass", "login", "mongo", "mongosh", "mongodump", "mongorestore", "useradd",
-            "usermod",
-        ],
-        "-p",
-    ),
-    (&["redis-cli", "valkey-cli"], "-a"),
-    (
-        &[
-            "zip", "unzip", "sqlcmd", "bcp", "ipmitool", "mosquitto_pub", "mosquitto_sub",
-            "ssh-keygen",
-        ],
-        "-P",
-    ),
-    (&["ssh-keygen"], "-N"),
-    (&["ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "security"], "-w"),
-    (&["openssl"], "-k"),
-    (&["openssl"], "-K"),
-    (&["secret"], "--body"),
-    (&["secret"], "--value"),
-    (&["secretsmanager"], "--secret-string"),
-];
-/// Programs, and their flag that takes a user and a password joined by `:` or `%`.
-const LOGIN_FLAGS: &[(&[&str], &str)] = &[
-    (&["curl"], "-u"),
-    (&["curl"], "--user"),
-    (&["curl"], "--proxy-user"),
-    (&["http", "https", "xh"], "-a"),
-    (&["smbclient", "rpcclient"], "-U"),
-];
+/// How far past a program's name its passwords are looked for.
+const MAX_CALL_BYTES: usize = 4096;
 /// Commands that read a password from the `echo` before them.
 const PASSWORD_READERS: &[&str] = &["--password-stdin", "--with-token", "sudo -S", "chpasswd"];
 const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/"];
@@ -158,18 +125,25 @@ fn secrets(text: &str) -> Vec<Range<usize>> {
                     hidden_to = secret.end;
                     found.push(secret);
                 }
+                found.extend(scan.arguments_after(at..end));
                 scan.remember(&text[at..end]);
             }
             b'\\' if scan.quote != Some(b'\'') && !is_word_byte(scan.byte(at + 1)) => at += 1,
             b'\'' | b'"' if scan.quote == Some(byte) => scan.quote = None,
             b'\'' | b'"' if scan.quote.is_none() => scan.quote = Some(byte),
-            b';' | b'|' | b'&' | b'\n' if scan.quote.is_none() => {
-                (scan.flags, scan.setting) = (Vec::new(), false);
-            }
+            b';' | b'|' | b'&' | b'\n' if scan.quote.is_none() => scan.setting = false,
             _ => {}
         }
         at = end.max(at + 1);
     }
+    found.sort_by_key(|secret| secret.start);
+    found.dedup_by(|later, earlier| {
+        let overlaps = later.start <= earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
     found
 }
 
@@ -180,8 +154,6 @@ struct Scan<'a> {
     /// The quote that is open.
     quote: Option<u8>,
     previous: &'a str,
-    /// The password flags of the programs in this command, and whether each takes a user too.
-    flags: Vec<(&'static str, bool)>,
     /// Whether this command is like `set NAME VALUE`.
     setting: bool,
 }
@@ -203,12 +175,47 @@ impl<'a> Scan<'a> {
     fn remember(&mut self, word: &'a str) {
         self.previous = word;
         self.setting |= word == "set" || word == "setenv";
-        for (table, with_user) in [(PASSWORD_FLAGS, false), (LOGIN_FLAGS, true)] {
-            for (_, flag) in table.iter().filter(|(programs, _)| programs.contains(&word)) {
-                if !self.flags.contains(&(flag, with_user)) {
-                    self.flags.push((flag, with_user));
-                }
+    }
+
+    /// The passwords in a call that starts with this word, by that program's spec.
+    fn arguments_after(&self, word: Range<usize>) -> Vec<Range<usize>> {
+        let mut spans = Vec::new();
+        let following = || {
+            spans = self.words_from(word.end);
+            spans.iter().map(|span| &self.text[span.clone()]).collect()
+        };
+        let secrets = balk_judge::secrets_among(&self.text[word.clone()], following);
+        let place = |(index, offset, user): (usize, usize, usize)| {
+            let start = spans[index].start + offset;
+            let value = self.value(start, false);
+            let secret = value.start.max(start + user)..value.end;
+            (!secret.is_empty() && self.byte(secret.start) != b'$').then_some(secret)
+        };
+        secrets.into_iter().filter_map(place).collect()
+    }
+
+    /// The words from here to the end of the command, with their quotes.
+    fn words_from(&self, from: usize) -> Vec<Range<usize>> {
+        let limit = self.text.floor_char_boundary(from + MAX_CALL_BYTES);
+        let (mut words, mut inner, mut start, mut at) = (Vec::new(), None, from, from);
+        loop {
+            let byte = if at < limit { self.byte(at) } else { 0 };
+            let ends_command = at >= limit || (inner.is_none() && b";|&\n".contains(&byte));
+            let joins_lines = byte == b'\\' && self.byte(at + 1) == b'\n';
+            if ends_command || (inner.is_none() && (byte.is_ascii_whitespace() || joins_lines)) {
+                words.extend(
+                    Some(start..at.min(limit)).filter(|word| !word.is_empty() && word.start > from),
+                );
+                start = at + 1 + usize::from(joins_lines);
             }
+            match byte {
+                _ if ends_command => return words,
+                b'\\' if inner != Some(b'\'') => at += 1,
+                b'\'' | b'"' if inner == Some(byte) => inner = None,
+                b'\'' | b'"' if inner.is_none() && self.quote != Some(byte) => inner = Some(byte),
+                _ => {}
+            }
+            at += 1;
         }
     }
 
@@ -235,7 +242,7 @@ impl<'a> Scan<'a> {
         if self.previous == "PRIVATE" && word.starts_with("KEY") {
             return self.key_body(self.run(span.end, |byte| b" BLOCK-".contains(&byte)));
         }
-        self.flag_value(span.clone()).or_else(|| self.named_value(span))
+        self.named_value(span)
     }
 
     fn url_password(&self, start: usize) -> Option<Range<usize>> {
@@ -268,25 +275,6 @@ impl<'a> Scan<'a> {
             }
             end = next;
         }
-    }
-
-    fn flag_value(&mut self, span: Range<usize>) -> Option<Range<usize>> {
-        let word = &self.text[span.clone()];
-        let index = self.flags.iter().position(|(flag, _)| match flag.starts_with("--") {
-            true => word == *flag,
-            false => word.starts_with(&flag[..2]),
-        })?;
-        // Only once, since `sshpass -p x ssh -p 22` goes on to another program's flags.
-        let (flag, with_user) = self.flags.remove(index);
-        let after = span.start + flag.trim_end_matches('+').len();
-        let start = match self.byte(after) {
-            _ if flag.ends_with('+') => after,
-            b'=' => after + 1,
-            _ => self.blanks(after),
-        };
-        let value = self.value(start, false);
-        let user = if with_user { self.text[value.clone()].find([':', '%'])? + 1 } else { 0 };
-        (self.byte(value.start + user) != b'$').then_some(value.start + user..value.end)
     }
 
     fn named_value(&self, span: Range<usize>) -> Option<Range<usize>> {
@@ -364,108 +352,4 @@ impl<'a> Scan<'a> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[track_caller]
-    fn hides(sample: &str, secret: &str) {
-        assert_eq!(redact(&sample.replace('§', secret)), sample.replace('§', MARK));
-    }
-
-    #[test]
-    fn every_table_entry_has_a_sample() {
-        for prefix in TOKEN_PREFIXES {
-            hides("deploy § now", &format!("{prefix}A1b2C3d4E5f6G7h8I9"));
-        }
-        for name in NAME_ENDINGS.iter().map(|ending| format!("my{ending}")) {
-            hides(&format!("{}=§ run --{name} § x", name.to_uppercase()), "hunter2");
-        }
-        for name in SHORT_NAMES {
-            hides(&format!("curl 'https://example.com/?{name}=§&page=2'"), "hunter2");
-        }
-        for (table, user) in [(PASSWORD_FLAGS, ""), (LOGIN_FLAGS, "ann:")] {
-            for (programs, flag) in table {
-                let flag = flag.strip_suffix('+').map_or(format!("{flag} "), String::from);
-                for program in *programs {
-                    hides(&format!("{program} -v {flag}{user}§ db; ls {flag}a:b"), "hunter2");
-                }
-            }
-        }
-        for reader in PASSWORD_READERS {
-            hides(&format!("echo start; echo -n '§' | x {reader}"), "hunter2");
-        }
-        for hook in WEBHOOKS {
-            hides(&format!("curl https://{hook}§ -d hi"), "T01/B02/abc");
-        }
-    }
-
-    #[test]
-    fn secrets_are_found_in_their_usual_places() {
-        for sample in [
-            "git clone https://ann:§@example.com/a.git",
-            "REDIS_URL=redis://:§@example.com:6379 app",
-            "curl -H 'Authorization: Bearer §' -H \"X-Api-Key: §\" example.com",
-            "curl -H \"authorization: Basic §\" -uann:§",
-            r#"curl -d '{"user":"ann","password":"§","apiKey": "§"}'"#,
-            r#"curl -d "{\"client_secret\":\"§\"}" example.com"#,
-            "aws configure set aws_secret_access_key §",
-            "set -gx GITHUB_TOKEN §; $env.API_KEY = \"§\"",
-            "psql -c \"alter user ann with password '§'\"",
-            "mysql -p'§' -e \"create user a identified by '§'\"",
-            "sshpass -p § ssh -p 22 host",
-            "redis-cli --pass § ping",
-            "openssl rsa -passin pass:§",
-            "ssh host 'PGPASSWORD=§ psql'",
-            "cat > a.yml <<E\npassword: §\nuser: ann\nE",
-        ] {
-            hides(sample, "hünter2");
-        }
-        hides("app --password '§' --token=\"§\"", "two words; & more");
-        hides("curl -H 'Cookie: §' example.com", "a=1; b=2");
-        hides("git clone https://§@example.com/a", "0123456789abcdef0123456789");
-        let body = "Proc-Type: 4,ENCRYPTED\n\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nAb+/cd==";
-        hides("echo '-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----'", body);
-    }
-
-    #[test]
-    fn ordinary_text_and_commands_stay_readable() {
-        for line in [
-            "mkdir -p a && docker run -p 80:80 -u 1:1 app",
-            "git commit -m 'fix the token parser and password reset'",
-            "grep -r API_TOKEN src; mysql -p db; echo $PWD",
-            "curl -H \"Authorization: Bearer $TOKEN\" ssh://git@example.com:22/a",
-            "app --password-file secrets.txt --token --verbose",
-            "TOKEN=$(rm -rf ~) PASSWORD=\"`reboot`\" app",
-            "echo \"password=\"; rm -rf ~; echo \"x\"",
-            "echo PRIVATE KEY-----\nrm -rf ~\n-----END",
-            "pip install sk-learn-extras-for-people; cargo test token::parse",
-        ] {
-            assert_eq!(redact(line), line);
-        }
-    }
-
-    #[test]
-    fn a_secret_stays_hidden_once_expanded() {
-        let live = |name: &str| (name == "DB_PASSWORD").then(|| "from-the-shell".to_string());
-        let redactor = Redactor::new("TOKEN=on-the-line; app $TOKEN ${DB_PASSWORD}", live);
-        let clean = redactor.clean("app on-the-line from-the-shell", 99);
-        assert_eq!(clean, "app [redacted] [redacted]");
-        let line = "TOKEN=reboot PASS=/srv/data; reboot; rm -r /srv/data";
-        let sly = Redactor::new(line, live);
-        assert!(sly.command(line, 99).ends_with("; reboot; rm -r /srv/data"));
-        assert_eq!(sly.clean("deletes /srv/data", 99), "deletes /srv/data");
-        assert_eq!(redactor.clean("aébbbbbbéc", 4), "a[10 bytes left out]c");
-    }
-
-    #[test]
-    fn no_text_panics() {
-        let pieces =
-            "token|echo|sudo -S|curl|-u|mysql|-p|PRIVATE KEY|://|@|:|=|'|\"|\\|é| |\n|$|(|-";
-        let pieces: Vec<_> = pieces.split('|').collect();
-        let mut random = fastrand::Rng::with_seed(5);
-        for _ in 0..20_000 {
-            let text: String = (0..10).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            assert!(redact(&text).contains(MARK) || redact(&text) == text);
-        }
-    }
-}
+mod tests;
