@@ -1,7 +1,8 @@
 //! What balk costs as a whole process, and inside each shell: `cargo bench --bench process`.
 //!
 //! Whatever is compared takes turns within one run, so that a busy machine slows all alike.
-//! shellfirm is measured too if it is on the PATH. `BALK_BENCH_BINARY` names another balk.
+//! shellfirm is measured too if it is on the PATH. `BALK_BENCH_BINARY` names another balk, and
+//! `BALK_BENCH_BEFORE` an earlier release to compare with.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -31,7 +32,7 @@ fn main() {
     processes(&balk, shellfirm.as_deref());
     shells(&balk, shellfirm.as_deref());
     let megabytes = |path: &Path| fs::metadata(path).unwrap().len() as f64 / 1e6;
-    println!("\nBinary: {:.2} MB (target 4)", megabytes(&balk));
+    println!("\nBinary: {:.2} MB (target 5)", megabytes(&balk));
     match shellfirm {
         Some(shellfirm) => println!("shellfirm's: {:.2} MB", megabytes(&shellfirm)),
         None => println!("shellfirm is not on the PATH: cargo install --locked shellfirm"),
@@ -145,6 +146,23 @@ fn processes(balk: &Path, shellfirm: Option<&Path>) {
         ),
         caller("agent hook, every line logged", balk, "", &["hook", "claude"], Some(from_agent)),
     ];
+    let before = std::env::var_os("BALK_BENCH_BEFORE").map(PathBuf::from);
+    if let Some(before) = &before {
+        callers.push(caller(
+            "earlier release, shell hook",
+            before,
+            "",
+            &["hook", "bash"],
+            Some(from_shell),
+        ));
+        callers.push(caller(
+            "earlier release, agent hook",
+            before,
+            "",
+            &["hook", "claude"],
+            Some(from_agent),
+        ));
+    }
     callers.extend(shellfirm.map(|it| caller("shellfirm", it, "", &["pre-command", "-c"], None)));
     let times = medians(1200, callers.len(), |caller, round| {
         let mut command = callers[caller].command(round, false);
@@ -157,6 +175,10 @@ fn processes(balk: &Path, shellfirm: Option<&Path>) {
         let peak = usages.iter().map(|usage| usage.0).fold(0.0, f64::max);
         let faults = usages.iter().map(|usage| usage.1).max().unwrap_or(0);
         println!("{:32}{time:8.3}{:13.2}{peak:9.1}{faults:13}", caller.name, time / times[0]);
+    }
+    if before.is_some() {
+        let (shell, agent) = (times[1] / times[4], times[3] / times[5]);
+        println!("Against the earlier release: shell {shell:.3}, agent {agent:.3} (target 1)");
     }
 }
 

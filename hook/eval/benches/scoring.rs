@@ -117,4 +117,5 @@ fn main() {
         println!("{name:26}mean {mean:6.2} µs   p99 {p99:6.1} µs   target: {target}");
     }
     println!("scoring is {:.1} times as fast as the baseline   target: 10", baseline.0 / scoring.0);
+    println!("a verdict takes {:.2} of the baseline's time   target: 0.5", verdict.0 / baseline.0);
 }

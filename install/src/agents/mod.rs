@@ -24,15 +24,16 @@ pub struct Outcome {
 /// The user's settings file that holds an agent's hooks.
 pub fn settings_file(agent: Agent) -> io::Result<PathBuf> {
     let folder = |variable| env::var_os(variable).filter(|it| !it.is_empty()).map(PathBuf::from);
-    let (own_folder, name) = match agent {
-        Agent::Claude => (folder("CLAUDE_CONFIG_DIR"), "settings.json"),
-        Agent::Codex => (folder("CODEX_HOME"), "hooks.json"),
-        Agent::Cursor => (None, "hooks.json"),
-        Agent::Gemini => (folder("GEMINI_CLI_HOME").map(|it| it.join(".gemini")), "settings.json"),
-        Agent::Copilot => (folder("COPILOT_HOME"), "hooks/balk.json"),
+    let moved_folder = match agent {
+        Agent::Claude => folder("CLAUDE_CONFIG_DIR"),
+        Agent::Codex => folder("CODEX_HOME"),
+        Agent::Cursor => None,
+        Agent::Gemini => folder("GEMINI_CLI_HOME").map(|it| it.join(".gemini")),
+        Agent::Copilot => folder("COPILOT_HOME"),
     };
-    let in_home = || Some(folder("HOME")?.join(format!(".{}", agent.name())));
-    let found = own_folder.or_else(in_home).ok_or_else(|| io::Error::other("HOME is not set"))?;
+    let (usual_folder, name) = agent.hook_file().split_once('/').unwrap_or_default();
+    let in_home = || Some(folder("HOME")?.join(usual_folder));
+    let found = moved_folder.or_else(in_home).ok_or_else(|| io::Error::other("HOME is not set"))?;
     Ok(found.join(name))
 }
 

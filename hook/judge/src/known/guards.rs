@@ -10,9 +10,10 @@ pub const PROJECT_FOLDER: &str = ".balk";
 /// The usual places, which hold even where the policy names none.
 pub const USUAL_FOLDERS: [&str; 3] = ["/etc/balk", "~/.config/balk", "~/.local/state/balk"];
 /// The files below a home in which the shells' hooks live.
-const SHELL_FILES: [&str; 9] = [
+const SHELL_FILES: [&str; 12] = [
     ".bashrc",
     ".bash_profile",
+    ".bash_login",
     ".profile",
     ".zshrc",
     ".zshenv",
@@ -20,6 +21,8 @@ const SHELL_FILES: [&str; 9] = [
     ".config/fish/conf.d/balk.fish",
     ".config/nushell/config.nu",
     ".config/nushell/autoload/balk.nu",
+    "Library/Application Support/nushell/config.nu",
+    "Library/Application Support/nushell/autoload/balk.nu",
 ];
 
 /// Whether a path is a project's settings or specs.
@@ -28,7 +31,7 @@ pub fn is_projects_own(path: &str) -> bool {
 }
 
 /// The program that starts an agent, and the files below a home or project that hold its hooks
-/// or can switch them off.
+/// or can switch them off. balk's hook goes in the first.
 fn of_agent(agent: Agent) -> (&'static str, &'static [&'static str]) {
     match agent {
         Agent::Claude => ("claude", &[".claude/settings.json", ".claude/settings.local.json"]),
@@ -39,6 +42,13 @@ fn of_agent(agent: Agent) -> (&'static str, &'static [&'static str]) {
             "copilot",
             &[".copilot/hooks/balk.json", ".copilot/settings.json", ".copilot/config.json"],
         ),
+    }
+}
+
+impl Agent {
+    /// The file below a home in which balk's hook is installed.
+    pub fn hook_file(self) -> &'static str {
+        of_agent(self).1[0]
     }
 }
 

@@ -47,6 +47,9 @@ pub fn sql<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>, dialect: Dialect) -> 
         .iter()
         .filter(shells_out)
         .for_each(|text| walker.check_arguments(&[text], &Value::default()));
+    if dialect == Dialect::Sqlite && cmd.has("-readonly") {
+        return Value::default();
+    }
     // The texts share one session, and each ends its last statement.
     let session = Value::joined(&texts, "\n;\n");
     walker.statements(cmd, sql::losses(&masked(&session), dialect));
