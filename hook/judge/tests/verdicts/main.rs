@@ -2,6 +2,7 @@
 
 mod cases;
 mod corpora;
+mod insertions;
 mod limits;
 mod properties;
 mod sequences;
