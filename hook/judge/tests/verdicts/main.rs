@@ -2,9 +2,12 @@
 
 mod cases;
 mod corpora;
+mod grammar;
 mod insertions;
+mod layouts;
 mod limits;
 mod properties;
+mod regressions;
 mod sequences;
 
 use balk_judge::{Judgement, Memory, Policy, Request, TextOnly, judge};
