@@ -8,6 +8,7 @@ mod config;
 mod context;
 mod eval_commands;
 mod eval_risk;
+mod specs;
 mod tune;
 
 use std::process::Command;
