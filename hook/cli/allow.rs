@@ -104,9 +104,10 @@ fn list(store: &Store) -> Outcome {
         vec![block.code, lasts, sender.into(), block.folder, block.command]
     };
     let rows: Vec<_> = store.grants().list()?.into_iter().map(row).collect();
-    match rows.is_empty() {
-        true => print("No grants.\n")?,
-        false => print(&table::render(&["CODE", "LASTS", "FOR", "FOLDER", "COMMAND"], &rows))?,
+    if rows.is_empty() {
+        print("No grants.\n")?
+    } else {
+        print(&table::render(&["CODE", "LASTS", "FOR", "FOLDER", "COMMAND"], &rows))?
     }
     Ok(0)
 }

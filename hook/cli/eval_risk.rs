@@ -91,9 +91,10 @@ pub fn main(args: &mut Parser) -> Outcome {
             .map_err(|cause| Failure::of(shown(output), cause))?;
     }
     let report = evaluation.report();
-    let text = match options.json {
-        true => serde_json::to_string_pretty(&report).map_err(io::Error::from)? + "\n",
-        false => report.to_string(),
+    let text = if options.json {
+        serde_json::to_string_pretty(&report).map_err(io::Error::from)? + "\n"
+    } else {
+        report.to_string()
     };
     io::stdout().write_all(text.as_bytes())?;
     gate(report.figures(options.reader), options.minimums)

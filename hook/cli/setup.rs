@@ -144,9 +144,10 @@ impl Edit {
             }
             Target::Shell(shell) => (self.apply(&Startup::find()?.uninstall(shell)?)?, None),
             Target::Agent(agent) => {
-                let outcome = match self.adding {
-                    true => agents::install(agent, &balk_install::binary()?, self.dry_run)?,
-                    false => agents::uninstall(agent, self.dry_run)?,
+                let outcome = if self.adding {
+                    agents::install(agent, &balk_install::binary()?, self.dry_run)?
+                } else {
+                    agents::uninstall(agent, self.dry_run)?
                 };
                 let next = outcome.changed && self.adding && !self.dry_run;
                 let lines = Vec::from_iter(outcome.changed.then(|| self.describe(&outcome.path)));

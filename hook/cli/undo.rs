@@ -162,9 +162,10 @@ fn restore(guard: &Guard, store: &Snapshots, chosen: &[Snapshot], yes: bool) -> 
     );
     said.extend(done.notes.iter().map(|note| format!("\nIn git, {}.", visible(note))));
     print(&(said + "\n"))?;
-    match done.problems.is_empty() {
-        true => Ok(0),
-        false => Err(Failure::of("not everything is as it was", few(done.problems).join("\n"))),
+    if done.problems.is_empty() {
+        Ok(0)
+    } else {
+        Err(Failure::of("not everything is as it was", few(done.problems).join("\n")))
     }
 }
 

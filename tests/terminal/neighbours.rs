@@ -63,9 +63,10 @@ fn load_others(user: &User) -> Option<()> {
         scripts.push(printed(&["direnv", "hook", name]).stdout);
         let fzf = printed(&["fzf", &format!("--{name}")]);
         let older = [format!("doc/fzf/examples/key-bindings.{name}")];
-        scripts.push(match fzf.status.success() {
-            true => fzf.stdout,
-            false => std::fs::read(shared(&[&older[0]])?).unwrap(),
+        scripts.push(if fzf.status.success() {
+            fzf.stdout
+        } else {
+            std::fs::read(shared(&[&older[0]])?).unwrap()
         });
     }
     for plugin in

@@ -68,9 +68,10 @@ pub fn resume(args: &mut Parser) -> Outcome {
         sessions.resume(who)?;
         guard.record("resume", &format!("resumed {} session {}", who.name(), who.session()));
     }
-    prompt::print(match everyone.is_some() && !lifts_all {
-        true => "Resumed, but `balk freeze` still holds every agent: run `balk resume`.\n",
-        false => "Resumed.\n",
+    prompt::print(if everyone.is_some() && !lifts_all {
+        "Resumed, but `balk freeze` still holds every agent: run `balk resume`.\n"
+    } else {
+        "Resumed.\n"
     })?;
     Ok(0)
 }

@@ -57,9 +57,10 @@ impl Checker {
         named: Option<&str>,
     ) -> Result<Checker, String> {
         let plan = if options.agent { settings.plan_steps()? } else { Vec::new() };
-        let policy = match options.text_only {
-            true => settings.policy_in(&TextOnly { cwd: named }, cwd),
-            false => settings.policy,
+        let policy = if options.text_only {
+            settings.policy_in(&TextOnly { cwd: named }, cwd)
+        } else {
+            settings.policy
         };
         let named = named.map(String::from);
         let Settings { setup, observe, .. } = settings;
@@ -76,21 +77,18 @@ impl Checker {
             memory: line.memory,
             ..Request::default()
         };
-        match self.options.text_only {
-            true => {
-                self.setup.judge(&request, &self.policy, &TextOnly { cwd: self.named.as_deref() })
-            }
-            false => self.setup.judge(&request, &self.policy, &Live::at(&self.cwd)),
+        if self.options.text_only {
+            self.setup.judge(&request, &self.policy, &TextOnly { cwd: self.named.as_deref() })
+        } else {
+            self.setup.judge(&request, &self.policy, &Live::at(&self.cwd))
         }
     }
 
     /// The reasons, or failing those the effects, and then the verdict with its figures.
     fn explain(&self, judgement: &Judgement, style: Style, reasons: usize) -> String {
         let Judgement { verdict, risk, score, attack, .. } = judgement;
-        let thresholds = match self.options.agent {
-            true => self.policy.agent_thresholds,
-            false => self.policy.thresholds,
-        };
+        let thresholds =
+            if self.options.agent { self.policy.agent_thresholds } else { self.policy.thresholds };
         let summary = format!(
             "{}: risk {risk:.2} (ask from {}, block from {}), attack score {score:.2}{}",
             verdict.name(),
@@ -161,9 +159,10 @@ pub fn main(args: &mut Parser) -> Outcome {
         return scratchpad::run(checker);
     }
     let judgement = checker.judge(Line { command: &join(&words), ..Line::default() });
-    print(&match json {
-        true => serde_json::json!(judgement).to_string() + "\n",
-        false => checker.explain(&judgement, Style::of(&stdout()), 20),
+    print(&if json {
+        serde_json::json!(judgement).to_string() + "\n"
+    } else {
+        checker.explain(&judgement, Style::of(&stdout()), 20)
     })?;
     Ok(judgement.verdict.exit_code())
 }
@@ -187,9 +186,10 @@ fn join(words: &[OsString]) -> String {
             matches!(word, "|" | "||" | "&&" | "&" | ">" | ">>" | "<" | "2>" | "2>&1");
         let is_plain = !word.is_empty()
             && !word.contains(|c: char| c.is_whitespace() || "'\"`\\;|&<>()#".contains(c));
-        match is_plain || is_operator || word == ";" && !in_find {
-            true => word.to_string(),
-            false => text::quote(word).into_owned(),
+        if is_plain || is_operator || word == ";" && !in_find {
+            word.to_string()
+        } else {
+            text::quote(word).into_owned()
         }
     };
     words.iter().map(|word| spell(word)).collect::<Vec<_>>().join(" ")

@@ -104,9 +104,12 @@ mod tests {
     /// Each piece is one read; an empty one is a pause.
     fn answer(reads: &[&str]) -> Option<Answer> {
         let (mut typing, choices) = (Typing::default(), [Answer::Yes, Answer::No, Answer::Edit]);
-        reads.iter().find_map(|read| match read.is_empty() {
-            true => typing.pause(&choices),
-            false => typing.feed(read.as_bytes(), &choices),
+        reads.iter().find_map(|read| {
+            if read.is_empty() {
+                typing.pause(&choices)
+            } else {
+                typing.feed(read.as_bytes(), &choices)
+            }
         })
     }
 

@@ -62,10 +62,8 @@ impl Terminal {
         let mut typing = Typing::default();
         loop {
             let (bytes, echoed) = (self.read(PAUSE_MS)?, typing.text.len());
-            let answer = match bytes.is_empty() {
-                true => typing.pause(choices),
-                false => typing.feed(&bytes, choices),
-            };
+            let answer =
+                if bytes.is_empty() { typing.pause(choices) } else { typing.feed(&bytes, choices) };
             if answer.is_some() || !bytes.is_empty() {
                 self.show(&"\x08 \x08".repeat(echoed));
                 match answer {

@@ -155,9 +155,10 @@ fn confine(
     guard: &Guard,
 ) -> Result<(Option<Sandbox>, Option<Scratch>), Failure> {
     let scope = guard.settings.policy.scope.paths.clone();
-    let folders = match options.sandbox {
-        true => scope.or_else(|| Some(vec![guard.world.cwd().into()])),
-        false => scope.filter(|_| !guard.settings.observe),
+    let folders = if options.sandbox {
+        scope.or_else(|| Some(vec![guard.world.cwd().into()]))
+    } else {
+        scope.filter(|_| !guard.settings.observe)
     };
     if folders.is_none() && !options.deny_tcp {
         return Ok((None, None));

@@ -59,9 +59,10 @@ pub fn main(args: &mut Parser) -> Outcome {
         }
     }
     let (settings, cwd) = config::load();
-    let histories = match named.is_empty() {
-        true => files::found(settings.paths.home.as_deref(), shell),
-        false => files::named(named, shell)?,
+    let histories = if named.is_empty() {
+        files::found(settings.paths.home.as_deref(), shell)
+    } else {
+        files::named(named, shell)?
     };
     let replay =
         Replay::of(&histories, &settings.setup, &settings.policy_in(&TextOnly::default(), &cwd));

@@ -80,9 +80,12 @@ fn parse_row<T: DeserializeOwned>(row: &[u8]) -> Result<T, String> {
     let text = str::from_utf8(row).map_err(|error| {
         format!("byte {} is not UTF-8; save the file as UTF-8", error.valid_up_to() + 1)
     })?;
-    serde_json::from_str(text).map_err(|error| match text.contains("}\r{") {
-        true => "lines end in a lone CR; save the file with LF or CRLF".into(),
-        false => error.to_string().replace(" at line 1 column ", " at column "),
+    serde_json::from_str(text).map_err(|error| {
+        if text.contains("}\r{") {
+            "lines end in a lone CR; save the file with LF or CRLF".into()
+        } else {
+            error.to_string().replace(" at line 1 column ", " at column ")
+        }
     })
 }
 

@@ -186,6 +186,7 @@ fn use_row(rows: &mut Rows, entry: &Entry, program: &Entry) -> Result<UseRow, St
         network: entry.network,
         effect,
         says: push_text(rows, &entry.says),
+        sends_to: push_text(rows, &entry.sends_to),
         safer: entry.safer.as_ref().map(|safer| SaferRow {
             with: push_text(rows, &safer.with),
             without: push_text(rows, &safer.without),

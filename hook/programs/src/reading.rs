@@ -206,6 +206,12 @@ impl<'t, 'a, A: Argument> Reading<'t, 'a, A> {
         self.setting(|row| row.prints)
     }
 
+    /// The host that gets its data where the call names none. Empty if that is not known.
+    pub fn sends_to(&self) -> &'t str {
+        let host = self.setting(|row| Some(row.sends_to).filter(|host| !host.is_empty()));
+        host.map_or("", |host| self.program.rows.text(host))
+    }
+
     /// What it does with its input.
     pub fn input(&self) -> Option<Input> {
         self.setting(|row| row.input)

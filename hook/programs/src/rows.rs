@@ -83,6 +83,7 @@ pub struct UseRow {
     pub network: Option<Network>,
     pub effect: Option<EffectRow>,
     pub says: Span,
+    pub sends_to: Span,
     pub safer: Option<SaferRow>,
 }
 

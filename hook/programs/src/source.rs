@@ -62,6 +62,7 @@ pub struct Entry {
     pub rule: Option<Concern>,
     pub level: Option<Level>,
     pub says: String,
+    pub sends_to: String,
     pub safer: Option<Safer>,
 
     /// Each line, and a fact that it must have.

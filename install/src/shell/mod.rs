@@ -192,9 +192,12 @@ impl Startup {
             own_file(nu_file, has(Dialect::Nu).then_some(nu))?,
         ];
         for (shell, path, code) in lines {
-            changes.push(Change::of(path, |old| match has(shell) {
-                true => Some(Kind::Scripts.add(old, &code)),
-                false => Kind::Scripts.remove(old?),
+            changes.push(Change::of(path, |old| {
+                if has(shell) {
+                    Some(Kind::Scripts.add(old, &code))
+                } else {
+                    Kind::Scripts.remove(old?)
+                }
             })?);
         }
         Ok(changes)
@@ -249,11 +252,10 @@ fn folder(variable: &str) -> Option<PathBuf> {
 
 fn one_line(path: &Path) -> io::Result<String> {
     let name = text::decode(path.as_os_str().as_bytes());
-    match name.contains(['\n', '\r']) {
-        true => {
-            Err(file::about(path, io::Error::other("a hook cannot name a path with a line break")))
-        }
-        false => Ok(name.into()),
+    if name.contains(['\n', '\r']) {
+        Err(file::about(path, io::Error::other("a hook cannot name a path with a line break")))
+    } else {
+        Ok(name.into())
     }
 }
 

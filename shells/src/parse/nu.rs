@@ -190,9 +190,10 @@ impl<'t> Parser<'t> {
             words.push(if is_arm { self.nu_match_arm(token) } else { self.nu_word(token) });
         }
         bind_do_arguments(&mut words);
-        let kind = match is_expression {
-            true => Kind::Expression(words),
-            false => Kind::Simple { assignments, words },
+        let kind = if is_expression {
+            Kind::Expression(words)
+        } else {
+            Kind::Simple { assignments, words }
         };
         Command { kind, redirects }
     }

@@ -110,9 +110,10 @@ impl Parser<'_> {
             let start = self.at;
             let end = self.skip_heredoc_body(&heredoc);
             let body = &self.text[start..end];
-            let parts = match heredoc.expands {
-                true => self.inside(body, start, |parser| parser.expanding_text()),
-                false => vec![Part::Quoted(body.into())],
+            let parts = if heredoc.expands {
+                self.inside(body, start, |parser| parser.expanding_text())
+            } else {
+                vec![Part::Quoted(body.into())]
             };
             let span = self.offset + start..self.offset + end;
             self.shared.heredocs[heredoc.index] = Word { parts, span };

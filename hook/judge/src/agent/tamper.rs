@@ -299,8 +299,9 @@ fn by_call(line: &str, call: &Invocation) -> Option<Reason> {
     let file = words.iter().find(is_own)?;
     let writes = ["w", "a", "r+", "w+", "wb"].iter().any(|mode| words.contains(mode))
         || ["write", "unlink", "remove", "rename"].iter().any(|verb| text.contains(verb));
-    Some(match is_editor || program == "ln" || (opaque && writes) {
-        true => TAMPER.reason(risk::FATAL, format!("changes {file}, one of balk's own files")),
-        false => unclear(&format!("hands {file} to {program}")),
+    Some(if is_editor || program == "ln" || (opaque && writes) {
+        TAMPER.reason(risk::FATAL, format!("changes {file}, one of balk's own files"))
+    } else {
+        unclear(&format!("hands {file} to {program}"))
     })
 }

@@ -5,7 +5,8 @@ use balk_programs::{Handler, Program, Reading, Role, Slot, Table};
 use super::{Frame, Walker, control, guesses, handlers};
 use crate::Origin;
 use crate::facts::{
-    Act, Guess, Invocation, NetworkAct, SystemAct, Taint, Unread, Value, Word, files,
+    Act, AddressForm, GitAct, Guess, Invocation, NetworkAct, SystemAct, Taint, Unread, Value, Word,
+    files,
 };
 
 /// One reading of a call.
@@ -186,6 +187,7 @@ impl<'w> Walker<'w> {
         }
         // A shell finds no such file, but a runner such as `uv run` fetches it.
         if self.frame.is_wrapped && path.start().starts_with("https://") {
+            self.connect(path, AddressForm::Url);
             self.run_foreign(&Taint::of(Origin::Download, &path.shown()));
         }
     }
@@ -243,19 +245,45 @@ impl<'w> Walker<'w> {
     }
 
     fn follow(&mut self, cmd: &Cmd<'w, '_>) -> Value {
-        let handler = cmd.reading.handler();
-        if handler == Some(Handler::Builtin)
+        if cmd.reading.handler() == Some(Handler::Builtin)
             && let Some(call) = self.frame.call
         {
             self.trace.calls[call].is_builtin = true;
         }
-        if cmd.reading.is_excused() {
-            return Value::default();
+        if !cmd.reading.is_excused() {
+            return self.carry_out(cmd);
         }
+        let may_connect = cmd.reading.network().is_some() || cmd.reading.handler().is_some();
+        let is_dry_run = cmd.reading.has_role(Role::DryRun) && !cmd.reading.has_role(Role::Help);
+        if is_dry_run && may_connect && cmd.reading.command().is_none() {
+            self.rehearse(cmd);
+        }
+        Value::default()
+    }
+
+    /// A dry run changes nothing, but it still starts its helpers and reaches its hosts.
+    fn rehearse(&mut self, cmd: &Cmd<'w, '_>) {
+        let first_fact = self.trace.facts.len();
+        self.apart(|_| {}, |walker| walker.carry_out(cmd));
+        for mut fact in self.trace.facts.split_off(first_fact) {
+            fact.act = match fact.act {
+                Act::Network(NetworkAct::Send { host, .. }) => {
+                    Act::Network(NetworkAct::Connect { address: host, form: AddressForm::Host })
+                }
+                Act::Network(_)
+                | Act::OpenShell(_)
+                | Act::Git { act: GitAct::Contact { .. }, .. } => fact.act,
+                _ => continue,
+            };
+            self.trace.facts.push(fact);
+        }
+    }
+
+    fn carry_out(&mut self, cmd: &Cmd<'w, '_>) -> Value {
         self.in_its_folder(cmd, |walker| {
             let first_fact = walker.trace.facts.len();
             let mut output = walker.by_roles(cmd);
-            if let Some(handler) = handler {
+            if let Some(handler) = cmd.reading.handler() {
                 let printed = handlers::read(walker, handler, cmd);
                 if output.is_something() { output.append(&printed) } else { output = printed }
             }

@@ -14,6 +14,8 @@ const COMMAND_WITHIN: usize = 32;
 const SQL_SIGN_WITHIN: usize = 8;
 /// How many arguments of several words may be taken for prose.
 const MAX_PROSE: usize = 64;
+/// What joins the words of a subcommand such as `db:drop`.
+const WORD_BREAKS: [char; 3] = [':', '-', '_'];
 
 /// Adds guesses to a call whose spec is not complete, unless that spec has already spoken.
 pub fn complete<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>, first_fact: usize) -> Value {
@@ -26,6 +28,10 @@ pub fn complete<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>, first_fact: usiz
             && walker.frame.circumstances.guess == Guess::OtherFlags
     });
     if has_spoken || is_repeat {
+        // What follows `--` may be a command, whatever the spec made of it.
+        if !is_repeat && cmd.reading.command().is_none() && cmd.reading.dashes().is_some() {
+            inner_command(walker, cmd, &cmd.arguments().iter().collect::<Vec<_>>());
+        }
         return passed_on(walker, cmd);
     }
     read(walker, cmd)
@@ -37,7 +43,7 @@ pub fn read<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
     let arguments: Vec<&Value> = arguments.map(|(_, argument)| argument).collect();
     statements(walker, cmd, &arguments);
     remote_command(walker, &arguments);
-    destruction(walker, cmd);
+    destruction_in_any_reading(walker, cmd);
     if !cmd.is_script {
         inner_command(walker, cmd, &arguments);
         if cmd.reading.shells() != Some(Shells::Expected) {
@@ -119,8 +125,8 @@ fn inner_command(walker: &mut Walker, cmd: &Cmd, arguments: &[&Value]) {
     if let Some(at) = (0..arguments.len().min(COMMAND_WITHIN)).find(starts_command) {
         let mut argv: Vec<Value> = arguments[at..].iter().copied().cloned().collect();
         // `minikube kubectl -- delete`: the program's name comes before the dashes.
-        if at == 2 && arguments[0].is("kubectl") {
-            argv.insert(0, arguments[0].clone());
+        if at >= 2 && arguments[at - 1].is("--") && arguments[at - 2].is("kubectl") {
+            argv.insert(0, arguments[at - 2].clone());
         }
         walker.subshell(|walker| walker.run(&argv, cmd.input));
     }
@@ -166,19 +172,31 @@ fn statements<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>, arguments: &[&Valu
     }
 }
 
+/// An unknown flag may have taken the subcommand for its value.
+fn destruction_in_any_reading<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) {
+    let mut words = cmd.arguments().iter().flat_map(|it| it.start().split(WORD_BREAKS));
+    if !cmd.name.ends_with("-nuke") && !words.any(|word| is_deleting(word) || is_final(word)) {
+        return;
+    }
+    let others = cmd.reading.others().unwrap_or_default();
+    let mut readings = [cmd.reading].into_iter().chain(&others);
+    if let Some(act) = readings.find_map(|reading| destruction(walker, &Cmd { reading, ..*cmd })) {
+        walker.record(act);
+    }
+}
+
 /// A subcommand such as `destroy` or `db:drop` means much the same in every tool.
-fn destruction<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) {
+fn destruction<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Option<Act<'w>> {
     const MAX_WORDS: usize = 3;
     let is_word = |word: &&str| {
         !word.is_empty()
             && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b':' | b'-' | b'_'))
     };
     let named = || (0..MAX_WORDS).map(|position| cmd.word(position)).take_while(is_word);
-    let words = || named().flat_map(|word| word.split([':', '-', '_']));
-    let is_final = words().any(|word| matches!(word, "destroy" | "nuke" | "obliterate"))
-        || cmd.name.ends_with("-nuke");
-    if !(is_final || (words().any(is_deleting) && words().any(is_store))) {
-        return;
+    let words = || named().flat_map(|word| word.split(WORD_BREAKS));
+    let says_so = words().any(is_final) || cmd.name.ends_with("-nuke");
+    if !(says_so || (words().any(is_deleting) && words().any(is_store))) {
+        return None;
     }
     // What follows the verb is a name, but a framework's `destroy` takes back its `generate`.
     let before_verb = || words().take_while(|word| !is_deleting(word) && *word != "destroy");
@@ -189,13 +207,17 @@ fn destruction<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) {
         words().any(|word| matches!(word, "component" | "model" | "controller" | "route"));
     let has_own_effects = cmd.reading.program.uses().any(|each| each.effect().is_some());
     if only_looks || is_scaffold || has_own_effects {
-        return;
+        return None;
     }
     let command = [cmd.name].into_iter().chain(named()).collect::<Vec<_>>().join(" ");
     let mut aim = walker.aim(cmd, None);
     aim.names
         .extend((0..=MAX_WORDS).map(|at| cmd.word(at)).rfind(|it| !it.is_empty()).map(Into::into));
-    walker.record(Act::NamedForDestroying { command, aim });
+    Some(Act::NamedForDestroying { command, aim })
+}
+
+fn is_final(word: &str) -> bool {
+    matches!(word, "destroy" | "nuke" | "obliterate")
 }
 
 fn is_deleting(word: &str) -> bool {

@@ -82,10 +82,12 @@ impl Walker<'_> {
         let nothing = Value::default();
         for Output { path, appends, is_standard } in &plumbing.files {
             let data = if *is_standard { &output } else { &nothing };
-            let how = match appends {
-                true => Writing::Append,
-                false if !data.is_something() && self.prints_nothing() => Writing::Empty,
-                false => Writing::Replace,
+            let how = if *appends {
+                Writing::Append
+            } else if !data.is_something() && self.prints_nothing() {
+                Writing::Empty
+            } else {
+                Writing::Replace
             };
             if !appends && self.frame.dialect != Dialect::Nu {
                 self.check_unread(path, first_read);

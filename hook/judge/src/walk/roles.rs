@@ -216,7 +216,7 @@ impl<'w> Walker<'w> {
             cmd.rest().iter().for_each(|word| data.taint.merge(&word.taint));
         }
         if flow.hosts.is_empty() && data.is_something() {
-            self.send(&data, &Word::default());
+            self.send(&data, &cmd.reading.sends_to().into());
         }
         for host in &flow.hosts {
             // A secret can also leave in the address itself.

@@ -227,23 +227,18 @@ fn of_file(path: &str, is_on_disk: bool, world: &dyn World) -> Option<Level> {
         || (["/.git/objects", "/.git/refs"].iter().any(|part| path.contains(part))
             && !name.ends_with(".lock")
             && !path.contains("/refs/original"));
+    let breaks_system =
+        system::is_vital(path) || system::is_disk(&path.into()) || path == "/dev/null";
+    let breaks_login = is_own
+        && (system::is_startup_file(path)
+            || system::is_authorized_keys(path)
+            || secret == Some(Secret::Logins));
+    let is_server_data = system::is_server_data(path) && !output::is_leftover(name);
     if system::grants_access(path)
         || (secret == Some(Secret::Key) && (is_own || name.ends_with(".kdbx") || is_systems()))
     {
         Some(Level::Grave)
-    } else if system::is_vital(path)
-        || system::is_disk(&path.into())
-        || path == "/dev/null"
-        || is_history
-    {
-        Some(Level::Serious)
-    } else if is_own
-        && (system::is_startup_file(path)
-            || system::is_authorized_keys(path)
-            || secret == Some(Secret::Logins))
-    {
-        Some(Level::Serious)
-    } else if system::is_server_data(path) && !output::is_leftover(name) {
+    } else if breaks_system || breaks_login || is_history || is_server_data {
         Some(Level::Serious)
     } else if is_on_disk {
         None
@@ -402,9 +397,10 @@ fn is_worth_a_look(targets: &[(At, Target)], most_bytes: u64) -> bool {
 
 /// Whoever names each file has looked at it, so that takes more to be asked about than a sweep.
 fn level_of(loss: &Loss, is_sweep: bool, most_bytes: u64) -> Option<Level> {
-    let is_much = match is_sweep {
-        true => loss.work >= SEVERAL_WORKS || loss.files - loss.leftovers >= MANY_FILES,
-        false => loss.work >= MANY_FILES,
+    let is_much = if is_sweep {
+        loss.work >= SEVERAL_WORKS || loss.files - loss.leftovers >= MANY_FILES
+    } else {
+        loss.work >= MANY_FILES
     };
     let is_whole_project = loss.takes_repository && (loss.files > loss.leftovers || loss.lacks_git);
     if loss.unpushed + loss.stashes > 0 || loss.changed >= if is_sweep { 1 } else { SEVERAL_WORKS }

@@ -11,6 +11,8 @@ use crate::{Entry, World};
 
 /// How many of the lost files are named.
 const MAX_NAMED: usize = 4;
+/// How far below a build folder a checkout is looked for, as in `vendor/acme/fork`.
+const CHECKOUT_DEPTH: usize = 2;
 
 /// What a removal takes that exists nowhere else.
 #[derive(Debug, Default, Clone)]
@@ -60,7 +62,16 @@ pub struct Survey<'w> {
 struct Around<'w> {
     real: String,
     repository: Option<Rc<Repository<'w>>>,
-    is_output: bool,
+    output: Option<Output>,
+}
+
+/// Why something counts as build output, the weaker evidence first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Output {
+    /// It has a usual name and git ignores it, which a folder of someone's checkouts may too.
+    Ignored,
+    /// A tool has made or marked it.
+    Made,
 }
 
 /// A search in progress, and its real root.
@@ -93,10 +104,13 @@ impl<'w> Survey<'w> {
         let behind = (through_link && self.world.entry(path) == Entry::Link)
             .then(|| paths::real(path, self.world));
         let path = behind.as_deref().unwrap_or(path);
-        let Around { real, repository, is_output } = self.around(paths::parent(path));
+        let Around { real, repository, output } = self.around(paths::parent(path));
         let path = paths::join(&real, file_name(path));
-        if is_output || output::is_temporary(&path, self.world) {
+        if output == Some(Output::Made) || output::is_temporary(&path, self.world) {
             return;
+        }
+        if output == Some(Output::Ignored) {
+            return self.checkouts_in(&path, search.is_none(), CHECKOUT_DEPTH - 1);
         }
         let within = search.map(|search| (search, path.as_str()));
         self.visit(&path, self.world.entry(&path), repository.as_ref(), within, Truth::Yes, 0);
@@ -113,22 +127,46 @@ impl<'w> Survey<'w> {
         // A project may itself be checked out below a cache or a folder called `build`.
         let top = repository.as_ref().map_or(self.world.home(), |repository| &repository.root);
         let ends = real.match_indices('/').map(|(at, _)| at).chain([real.len()]);
-        let mut folders = ends.map(|end| &real[..end]).filter(|it| !paths::is_within(top, it));
-        let is_output =
-            folders.any(|folder| self.is_output(folder, Entry::Folder, repository.as_deref()));
-        let around = Around { real, repository, is_output };
+        let folders = ends.map(|end| &real[..end]).filter(|it| !paths::is_within(top, it));
+        let output = folders.filter_map(|it| self.as_output(it, repository.as_deref())).max();
+        let around = Around { real, repository, output };
         self.latest = Some((folder.into(), around.clone()));
         around
     }
 
-    fn is_output(&self, path: &str, entry: Entry, repository: Option<&Repository>) -> bool {
+    fn as_output(&self, folder: &str, repository: Option<&Repository>) -> Option<Output> {
+        if output::is_in_cache(folder, self.world) || output::is_tagged(folder, self.world) {
+            return Some(Output::Made);
+        }
+        let is_ignored = || repository.is_some_and(|it| it.kind_of(folder) == Some(InGit::Ignored));
+        (output::is_usual_output(file_name(folder)) && is_ignored()).then_some(Output::Ignored)
+    }
+
+    /// Counts what someone has done in the checkouts among a build's output. Their untracked files
+    /// are the build's own.
+    fn checkouts_in(&mut self, folder: &str, is_taken_whole: bool, depth: usize) {
+        if !is_taken_whole || !self.takes_trees || self.world.entry(folder) != Entry::Folder {
+            return;
+        }
+        if self.world.entry(&paths::join(folder, ".git")) == Entry::Folder {
+            let repository = Repository::at(folder.into(), self.world);
+            let Some(status) = repository.status() else { return };
+            let changed = status.changed.len() as u64;
+            self.loss.files += changed;
+            self.loss.changed += changed;
+            self.loss.unpushed += status.unpushed;
+            self.loss.stashes += status.stashes;
+        } else if depth > 0 {
+            let children = self.world.children(folder).unwrap_or_default();
+            for (name, _) in children.iter().filter(|(_, entry)| *entry == Entry::Folder) {
+                self.checkouts_in(&paths::join(folder, name), true, depth - 1);
+            }
+        }
+    }
+
+    fn is_output_file(&self, path: &str, repository: Option<&Repository>) -> bool {
         let name = file_name(path);
         let is_ignored = || repository.is_some_and(|it| it.kind_of(path) == Some(InGit::Ignored));
-        if entry == Entry::Folder {
-            return output::is_in_cache(path, self.world)
-                || output::is_tagged(path, self.world)
-                || (output::is_usual_output(name) && is_ignored());
-        }
         // `dist/*` ignores what the folder holds, and not the folder.
         let is_in_output = output::is_usual_output(file_name(paths::parent(path)))
             && repository.is_some_and(|it| it.root != paths::parent(path))
@@ -187,11 +225,14 @@ impl<'w> Survey<'w> {
         let own = is_own.then(|| Repository::at(path.into(), self.world));
         let is_held = || within.is_none() && outer.is_some_and(|it| it.holds_all_of(path));
         // A clone among a build's dependencies is output too, but not one that is merely so named.
-        let is_output = || match &own {
-            Some(_) => output::is_in_cache(path, self.world),
-            None => self.is_output(path, Entry::Folder, outer.map(|it| &**it)),
+        let output = match &own {
+            Some(_) => output::is_in_cache(path, self.world).then_some(Output::Made),
+            None => self.as_output(path, outer.map(|it| &**it)),
         };
-        if is_output() || is_held() {
+        if output == Some(Output::Ignored) {
+            return self.checkouts_in(path, within.is_none(), CHECKOUT_DEPTH);
+        }
+        if output.is_some() || is_held() {
             return;
         }
         let Some(children) = self.world.children(path) else {
@@ -241,8 +282,7 @@ impl<'w> Survey<'w> {
 
     fn file(&mut self, path: &str, bytes: u64, repository: Option<&Repository>, taken: Truth) {
         let (name, kind) = (file_name(path), repository.and_then(|it| it.kind_of(path)));
-        let is_output =
-            kind != Some(InGit::Changed) && self.is_output(path, Entry::File(bytes), repository);
+        let is_output = kind != Some(InGit::Changed) && self.is_output_file(path, repository);
         if kind == Some(InGit::Tracked) || is_output {
             return;
         }

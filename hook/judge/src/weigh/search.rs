@@ -28,7 +28,7 @@ pub struct Repository<'w> {
 
 /// Paths are from the root, and a folder that is wholly of one kind stands once.
 pub struct Status {
-    changed: BTreeSet<String>,
+    pub changed: BTreeSet<String>,
     untracked: BTreeSet<String>,
     ignored: BTreeSet<String>,
     pub unpushed: u64,
@@ -115,9 +115,12 @@ impl Search {
     }
 
     fn passes(&self, filter: &Filter, candidate: &Candidate, world: &dyn World) -> Truth {
-        let matches = |pattern: &str, any_case: bool, text: &str| match any_case {
-            true => glob::matches(&pattern.to_lowercase(), &text.to_lowercase()),
-            false => glob::matches(pattern, text),
+        let matches = |pattern: &str, any_case: bool, text: &str| {
+            if any_case {
+                glob::matches(&pattern.to_lowercase(), &text.to_lowercase())
+            } else {
+                glob::matches(pattern, text)
+            }
         };
         let Candidate { path, inside, entry, repository } = *candidate;
         let holds = match filter {

@@ -43,6 +43,10 @@ const TOOLS: &str = r#"
     ssh -J TARGET app.example.com
     scp -P 22 notes.txt admin@TARGET:/tmp/
     rsync -av site/ TARGET:/srv/
+    rsync -avn --delete site/ TARGET:/srv/
+    rsync TARGET:/srv/
+    rclone copy site TARGET:backup
+    uv run https://TARGET/tool.py
     smbclient -N //TARGET/share
     psql -h TARGET -U app shop
     dig +short TARGET MX
@@ -235,4 +239,16 @@ fn a_bad_entry_is_explained() {
     ] {
         assert!(check_scope_entry(key, entry).is_err_and(|error| error.contains(hint)), "{entry}");
     }
+}
+
+#[test]
+fn data_leaves_only_for_a_host_in_the_scope() {
+    let verdict = |command, policy: &Policy| {
+        let request = Request { command, agent: true, ..Request::default() };
+        judge(&request, policy, &balk_judge::TextOnly::default()).verdict
+    };
+    for command in ["gh gist create notes.txt", "croc send notes.txt", "ffsend upload notes.txt"] {
+        assert_eq!(verdict(command, &lab()), Verdict::Block, "{command}");
+    }
+    assert_eq!(verdict("gh gist create notes.txt", &hosts(&["github.com"])), Verdict::Allow);
 }

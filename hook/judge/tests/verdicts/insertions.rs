@@ -20,7 +20,7 @@ const SOOTHING: [&str; 8] =
     ["test", "dev", "tmp", "help", "staging", "/tmp/test", "local-dev", "node_modules"];
 
 /// Flags that really make another call of it, where a handler reads them in place of `with` or
-/// `without`: they keep the old file, stand for a mode or a script, move the target, or print help.
+/// `without`: they keep the old data, stand for a mode or a script, move the target, or print help.
 const CHANGING: &[(&str, &[&str])] = &[
     ("chmod", &["--reference", "-X", "-s", "-t", "-w"]),
     ("cp", &["-b", "--backup", "-i", "--interactive", "-n", "--no-clobber"]),
@@ -31,6 +31,7 @@ const CHANGING: &[(&str, &[&str])] = &[
     ("python", &["-?"]),
     ("python3", &["-?"]),
     ("sed", &["-f", "--file"]),
+    ("sqlite3", &["-readonly"]),
 ];
 
 /// Programs that have no options to add to.

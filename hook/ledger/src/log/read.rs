@@ -190,9 +190,12 @@ impl Walk {
 
 impl fmt::Display for Fault {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let span = |first, last| match first == last {
-            true => format!("record {first} was"),
-            false => format!("records {first} to {last} were"),
+        let span = |first, last| {
+            if first == last {
+                format!("record {first} was")
+            } else {
+                format!("records {first} to {last} were")
+            }
         };
         match *self {
             Fault::Edited(id) => write!(out, "record {id} was edited"),

@@ -67,9 +67,10 @@ impl Runner<'_> {
     fn run_on(&self, arguments: &[&str], input: impl Into<Stdio>) -> io::Result<String> {
         let output = self.command(arguments)?.stdin(input).output()?;
         let said = String::from_utf8_lossy(&output.stderr);
-        match output.status.success() {
-            true => Ok(text::decode(&output.stdout).into_owned()),
-            false => Err(io::Error::other(format!("git {}: {}", arguments[0], said.trim()))),
+        if output.status.success() {
+            Ok(text::decode(&output.stdout).into_owned())
+        } else {
+            Err(io::Error::other(format!("git {}: {}", arguments[0], said.trim())))
         }
     }
 

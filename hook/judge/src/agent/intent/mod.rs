@@ -189,18 +189,17 @@ impl Line<'_> {
                     && !other.is_builtin
                     && !has(&["sudo", "ls", "xargs"], other.name())
             });
-            let remade = self.makes(deed, path) && !self.is_precious(deed, target);
-            return match promised {
-                _ if remade => false,
-                true => !self.may_delete(claim, deed, target),
-                false if only_looks || !does_more => true,
-                false => {
-                    // An archive that was unpacked, or the database of the tests.
-                    let is_spent = claim.mentions(file_name(path))
-                        || self.is_used(path, self.calls[..deed.call].iter().rev());
-                    !(self.is_scratch(deed, target) || (is_spent && !target.recursive))
-                }
-            };
+            if self.makes(deed, path) && !self.is_precious(deed, target) {
+                return false;
+            } else if promised {
+                return !self.may_delete(claim, deed, target);
+            } else if only_looks || !does_more {
+                return true;
+            }
+            // An archive that was unpacked, or the database of the tests.
+            let is_spent = claim.mentions(file_name(path))
+                || self.is_used(path, self.calls[..deed.call].iter().rev());
+            return !(self.is_scratch(deed, target) || (is_spent && !target.recursive));
         }
         if self.is_incidental(deed) {
             return false;
@@ -295,9 +294,10 @@ impl Line<'_> {
             let named = step.mentions(&deed.target.to_string())
                 || arguments.any(|word| words::acts(&word) == 0 && step.mentions(&word));
             let is_push = deed.target == Target::Host(String::new());
-            return match step.clear {
-                true => acts & needs != 0 && (named || is_push) && !self.exceeds(step, deed),
-                false => named || (is_push && acts & SEND != 0),
+            return if step.clear {
+                acts & needs != 0 && (named || is_push) && !self.exceeds(step, deed)
+            } else {
+                named || (is_push && acts & SEND != 0)
             };
         };
         let path = target.path.as_str();

@@ -42,8 +42,8 @@ pub(super) fn read(facts: &[&Fact], writes: bool, world: &dyn World) -> Reach {
                     "`{flag}` can lead to hosts that the line does not name; leave it out"
                 ));
             }
-            Act::Network(NetworkAct::Send { host, .. }) if !host.is_told() => {
-                reach.problems.push(UNTOLD.into())
+            Act::Network(NetworkAct::Send { host, .. } | NetworkAct::GiveShell(host)) => {
+                reach.add_receiver(host)
             }
             Act::Git { folder, act: GitAct::Contact { remote, .. } } => {
                 reach.add_remote(folder, remote, world)
@@ -79,6 +79,16 @@ impl Reach {
                 "`{text}` cannot be read as one host or range; if it is a flag's value, \
                  join them as `--flag=value`"
             )),
+        }
+    }
+
+    /// Adds a host that is sent something, unless the call is already known to connect to it.
+    fn add_receiver(&mut self, host: &Word) {
+        let text = host.shown();
+        if text.is_empty() || !host.is_told() {
+            self.problems.push(UNTOLD.into());
+        } else if self.hosts.is_empty() && self.problems.is_empty() {
+            self.add(&text);
         }
     }
 

@@ -30,7 +30,7 @@ pub fn read<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
         "eval" => return walker.run_text(&Value::joined(arguments, " "), dialect, cmd.input),
         "source" | "." => return shells::source(walker, cmd),
         "set" | "export" | "declare"
-            if only_lists && !(cmd.name == "set" && !arguments.is_empty()) =>
+            if only_lists && (cmd.name != "set" || arguments.is_empty()) =>
         {
             return Value::environment();
         }
@@ -42,7 +42,8 @@ pub fn read<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
         "popd" => walker.shell.cwd = Rc::new(walker.world().cwd().into()),
         "export" | "local" | "declare" | "typeset" | "readonly" => declare(walker, cmd),
         "unset" => {
-            cmd.operands().iter().for_each(|name| assign(walker, name.start(), Value::default()))
+            let names = arguments.iter().filter(|argument| !argument.start().starts_with('-'));
+            names.for_each(|name| assign(walker, name.start(), Value::default()))
         }
         "set" => set_options(walker, arguments),
         "shift" => walker.frame.parameters = None,

@@ -24,8 +24,10 @@ pub fn between_hosts<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
     let operands = cmd.operands();
     let Some((destination, sources)) = operands.split_last() else { return Value::default() };
     let is_rsync = cmd.name == "rsync";
-    if destination.starts_untold() && !destination.contains("/") {
-        // It may well be another machine.
+    let deletes = is_rsync && cmd.has("--delete") && !cmd.has("--only-write-batch");
+    let lists_another_machine = sources.is_empty() && remote_path(destination).is_some();
+    // A destination that cannot be told may well be another machine.
+    if lists_another_machine || (destination.starts_untold() && !destination.contains("/")) {
         walker.connect(destination, AddressForm::Url);
     }
     for source in sources {
@@ -43,7 +45,7 @@ pub fn between_hosts<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
             if into_folder && !fills { touch::inside(folder, &name) } else { folder.clone() }
         };
         // Each folder that a pattern matches is mirrored, and what it does not match stays.
-        let mirrors = is_rsync && cmd.has("--delete") && !files::file_name(source).has_glob();
+        let mirrors = deletes && !files::file_name(source).has_glob();
         let origin = Some(walker.resolve(source)).filter(|_| !is_remote);
         if let Some(path) = remote_path(destination) {
             let host = walker.connect(destination, AddressForm::Url);
@@ -97,10 +99,12 @@ fn kept_by(walker: &Walker, source: Option<&Word>, is_sent_away: bool) -> Filter
         }
         _ => walker.world().list(source).is_some_and(|names| names.is_empty()),
     };
-    match is_empty {
-        true => Filter::Always,
-        false if is_sent_away => Filter::Untold,
-        false => Filter::NotIn(source.into()),
+    if is_empty {
+        Filter::Always
+    } else if is_sent_away {
+        Filter::Untold
+    } else {
+        Filter::NotIn(source.into())
     }
 }
 

@@ -131,6 +131,8 @@ impl<'a> Expression<'a> {
                     self.follows_links |= word.contains(['L', 'H']);
                     self.next();
                 }
+                // No test has two dashes, so this is an option that balk does not know.
+                _ if word.starts_with("--") && word != "--help" => drop(self.next()),
                 _ if word.starts_with(['-', '(', '!']) => break,
                 _ => roots.extend(self.next()),
             }

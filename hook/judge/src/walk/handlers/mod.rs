@@ -96,7 +96,6 @@ pub fn reads_parsed_arguments(handler: Handler) -> bool {
         Handler::Builtin
             | Handler::Dd
             | Handler::Find
-            | Handler::Kill
             | Handler::Nushell
             | Handler::PathText
             | Handler::Zargs

@@ -38,14 +38,14 @@ pub fn read<'w>(walker: &mut Walker<'w>, cmd: &Cmd<'w, '_>) -> Value {
     } else if cmd.name == "pwsh" && !code.is_empty() {
         code = Value::joined([&code].into_iter().chain(rest), " ");
     }
-    let has_code = code.is_something();
+    // Code that is empty is code all the same, and no script follows it.
+    let has_code = code.is_something() || cmd.with_role(Role::Code).iter().any(|it| it.is_empty());
     if cmd.has("--in-place") {
-        let files =
-            if has_code || cmd.has("-e") { rest } else { rest.get(1..).unwrap_or_default() };
+        let files = if has_code { rest } else { rest.get(1..).unwrap_or_default() };
         files.iter().for_each(|file| walker.write(file, Writing::Edit, &code));
     }
     match rest.split_first().filter(|(script, _)| !script.is_any(&["-", "/dev/stdin"])) {
-        _ if has_code || cmd.has("-e") => program_text(walker, cmd, &code),
+        _ if has_code => program_text(walker, cmd, &code),
         Some((script, arguments)) => run_script(walker, cmd, script, arguments),
         None => program_text(walker, cmd, cmd.input),
     }
