@@ -3,6 +3,8 @@
 
 #![allow(dead_code, reason = "the library uses the rest of these modules")]
 
+#[path = "src/builder.rs"]
+mod builder;
 #[path = "src/compile.rs"]
 mod compile;
 #[path = "src/rows.rs"]
@@ -34,10 +36,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     spec_files(Path::new("specs"), &mut files)?;
     files.sort();
 
-    let mut rows = rows::Rows::default();
+    let mut built = builder::Builder::default();
     let mut examples = Vec::new();
     for file in files {
-        match compile::add(&mut rows, &fs::read_to_string(&file)?) {
+        match compile::add(&mut built, &fs::read_to_string(&file)?) {
             Ok(added) => examples.extend(added),
             Err(fault) => {
                 println!("cargo::error={}:{}: {}", file.display(), fault.line, fault.message)
@@ -46,14 +48,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let example = |example: &compile::Example| {
         let compile::Example { command, fact, holds, line } = example;
-        format!(
-            "Example {{ command: {command:?}.into(), fact: {fact:?}.into(), holds: {holds}, line: {line} }}"
-        )
+        format!("{:?}", (command, fact, holds, line))
     };
     let examples: Vec<String> = examples.iter().map(example).collect();
 
     // A row's `Debug` form is the Rust that builds it.
-    let rows::Rows { text, lists, names, programs, uses, flags, operands, conditions } = rows;
+    let rows::Rows { text, lists, names, programs, uses, flags, operands, conditions } = built.rows;
     let table = format!(
         "Rows {{ text: Cow::Borrowed({text:?}), lists: Cow::Borrowed(&{lists:?}), \
          names: Cow::Borrowed(&{names:?}), programs: Cow::Borrowed(&{programs:?}), \
@@ -62,6 +62,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     );
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("table.rs"), table)?;
-    fs::write(out.join("examples.rs"), format!("vec![{}]", examples.join(",\n")))?;
+    fs::write(out.join("examples.rs"), format!("&[{}]", examples.join(",\n")))?;
     Ok(())
 }

@@ -100,3 +100,13 @@ fn a_folder_of_many_dirty_repositories_counts_them_all_or_says_at_least() {
         assert!(counts_all || said.contains("at least"), "{count} repositories: {said}");
     }
 }
+
+#[test]
+fn deleting_a_history_that_is_all_pushed_is_silent_but_has_a_reason_to_save_it() {
+    let stage = Stage::new(
+        "git init -q ../origin; git -C ../origin commit -q --allow-empty -m a
+        git clone -q ../origin .",
+    );
+    let judged = stage.check("rm -rf .git");
+    assert_eq!((&judged["verdict"], &judged["risk"]), (&json!("allow"), &json!(0.4)));
+}

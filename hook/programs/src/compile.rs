@@ -1,13 +1,13 @@
 //! Checks a spec file and adds it to the rows. The build and users' own files share this.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
+use crate::builder::{Builder, push, span};
 use crate::rows::{
-    ConditionRow, EffectRow, FlagRow, NameRow, OperandRow, ProgramRow, Rows, SaferRow, Span, UseRow,
+    ConditionRow, EffectRow, FlagRow, NameRow, OperandRow, ProgramRow, SaferRow, Span, UseRow,
 };
 use crate::source::{Entry, File};
 use crate::terms::{Role, Syntax};
@@ -45,7 +45,7 @@ pub struct Example {
 }
 
 /// Adds a file's programs. After a fault the rows may hold a part of it.
-pub fn add(rows: &mut Rows, text: &str) -> Result<Vec<Example>, Fault> {
+pub fn add(table: &mut Builder, text: &str) -> Result<Vec<Example>, Fault> {
     let text = text.trim_start_matches('\u{feff}');
     let line_of = |span: Range<usize>| 1 + text[..span.start].matches('\n').count();
     let file: File = toml::from_str(text).map_err(|error| Fault {
@@ -59,17 +59,16 @@ pub fn add(rows: &mut Rows, text: &str) -> Result<Vec<Example>, Fault> {
     let mut examples = Vec::new();
     for spanned in &file.program {
         let program = spanned.get_ref();
-        let first_use = rows.uses.len();
+        let first_use = table.rows.uses.len();
         for entry in std::iter::once(spanned).chain(&program.uses) {
             let line = line_of(entry.span());
-            let row = use_row(rows, entry.get_ref(), program);
+            let row = use_row(table, entry.get_ref(), program);
             let row = row.map_err(|message| Fault { line, message })?;
-            rows.uses.to_mut().push(row);
+            table.rows.uses.to_mut().push(row);
             examples.extend(examples_of(entry.get_ref(), line));
         }
-        let uses = span(first_use..rows.uses.len());
         let line = line_of(spanned.span());
-        add_program(rows, program, uses).map_err(|message| Fault { line, message })?;
+        add_program(table, program, first_use).map_err(|message| Fault { line, message })?;
     }
     Ok(examples)
 }
@@ -89,28 +88,8 @@ fn examples_of(entry: &Entry, line: usize) -> Vec<Example> {
     examples
 }
 
-fn span(range: Range<usize>) -> Span {
-    Span(range.start as u32, range.len() as u32)
-}
-
-fn push<T: Clone>(column: &mut Cow<'static, [T]>, items: Vec<T>) -> Span {
-    let start = column.len();
-    column.to_mut().extend(items);
-    span(start..column.len())
-}
-
-fn push_text(rows: &mut Rows, text: &str) -> Span {
-    let start = rows.text.len();
-    rows.text.to_mut().push_str(text);
-    span(start..rows.text.len())
-}
-
-fn push_words<'w>(rows: &mut Rows, words: impl Iterator<Item = &'w str>) -> Span {
-    let spans = words.map(|word| push_text(rows, word)).collect();
-    push(&mut rows.lists, spans)
-}
-
-fn add_program(rows: &mut Rows, program: &Entry, uses: Span) -> Result<(), String> {
+fn add_program(table: &mut Builder, program: &Entry, first_use: usize) -> Result<(), String> {
+    let uses = span(first_use..table.rows.uses.len())?;
     let first = program.names.first().ok_or("a program needs `names`")?;
     if !program.path.is_empty() {
         return Err("`path` belongs in a [[program.use]]".into());
@@ -118,9 +97,9 @@ fn add_program(rows: &mut Rows, program: &Entry, uses: Span) -> Result<(), Strin
     for flag in &program.reroutes {
         check_declared(flag, program)?;
     }
-    let roles = rows.uses[uses.range()].iter().flat_map(|each| {
-        let operands = rows.operands[each.operands.unwrap_or_default().range()].iter();
-        rows.flags[each.flags.range()]
+    let roles = table.rows.uses[uses.range()].iter().flat_map(|each| {
+        let operands = table.rows.operands[each.operands.unwrap_or_default().range()].iter();
+        table.rows.flags[each.flags.range()]
             .iter()
             .map(|flag| flag.role)
             .chain(operands.map(|it| it.role))
@@ -131,27 +110,27 @@ fn add_program(rows: &mut Rows, program: &Entry, uses: Span) -> Result<(), Strin
         versioned: program.versioned,
         from_npm: program.from_npm,
         context: program.context,
-        verbs: push_words(rows, program.verbs.iter().map(String::as_str)),
-        variables: push_words(rows, program.variables.iter().map(String::as_str)),
-        reroutes: push_words(rows, program.reroutes.iter().map(String::as_str)),
+        verbs: table.words(program.verbs.iter().map(String::as_str))?,
+        variables: table.words(program.variables.iter().map(String::as_str))?,
+        reroutes: table.words(program.reroutes.iter().map(String::as_str))?,
         uses,
     };
-    let index = push(&mut rows.programs, vec![row]).0;
+    let index = push(&mut table.rows.programs, vec![row])?.range().start as u32;
     let twins = program.twins.iter().map(|twin| (twin, first));
     for (name, canonical) in program.names.iter().map(|name| (name, name)).chain(twins) {
         if name.is_empty() || name.contains(['/', ' ']) {
             return Err(format!("`{name}` is not a program's name; leave out any folder"));
         }
-        let Err(place) = rows.find_name(name) else {
+        let Err(place) = table.rows.find_name(name) else {
             return Err(format!("`{name}` has a spec already"));
         };
-        let (name, canonical) = (push_text(rows, name), push_text(rows, canonical));
-        rows.names.to_mut().insert(place, NameRow { name, canonical, program: index });
+        let (name, canonical) = (table.text(name)?, table.text(canonical)?);
+        table.rows.names.to_mut().insert(place, NameRow { name, canonical, program: index });
     }
     Ok(())
 }
 
-fn use_row(rows: &mut Rows, entry: &Entry, program: &Entry) -> Result<UseRow, String> {
+fn use_row(table: &mut Builder, entry: &Entry, program: &Entry) -> Result<UseRow, String> {
     if !std::ptr::eq(entry, program) {
         check_is_use(entry)?;
     }
@@ -161,21 +140,30 @@ fn use_row(rows: &mut Rows, entry: &Entry, program: &Entry) -> Result<UseRow, St
     if (acts && entry.hits.is_empty()) || entry.hits.is_empty() != entry.misses.is_empty() {
         return Err("this needs both `hits` and `misses`".into());
     }
-    let except = entry.except.iter().map(|path| push_path(rows, path)).collect::<Result<_, _>>()?;
+    let except =
+        entry.except.iter().map(|path| push_path(table, path)).collect::<Result<_, _>>()?;
     let mut with = Vec::new();
     for choices in &entry.with {
-        with.push(push_conditions(rows, choices.split('|'), program)?);
+        with.push(push_conditions(table, choices.split('|'), program)?);
     }
     let without = entry.without.iter().flat_map(|choices| choices.split('|'));
+    let safer = match &entry.safer {
+        Some(safer) => Some(SaferRow {
+            with: table.text(&safer.with)?,
+            without: table.text(&safer.without)?,
+            command: table.text(&safer.command)?,
+        }),
+        None => None,
+    };
     Ok(UseRow {
-        path: push_path(rows, &entry.path)?,
-        except: push(&mut rows.lists, except),
-        with: push(&mut rows.lists, with),
-        without: push_conditions(rows, without, program)?,
+        path: push_path(table, &entry.path)?,
+        except: table.list(except)?,
+        with: table.list(with)?,
+        without: push_conditions(table, without, program)?,
         when_fed: entry.when_fed,
         when_untold: entry.when_untold,
-        flags: push_flags(rows, entry)?,
-        operands: operands.map(|operands| push(&mut rows.operands, operands)),
+        flags: push_flags(table, entry)?,
+        operands: operands.map(|operands| push(&mut table.rows.operands, operands)).transpose()?,
         handler: entry.handler,
         complete: entry.complete,
         harmless: entry.harmless,
@@ -185,13 +173,9 @@ fn use_row(rows: &mut Rows, entry: &Entry, program: &Entry) -> Result<UseRow, St
         shells: entry.shells,
         network: entry.network,
         effect,
-        says: push_text(rows, &entry.says),
-        sends_to: push_text(rows, &entry.sends_to),
-        safer: entry.safer.as_ref().map(|safer| SaferRow {
-            with: push_text(rows, &safer.with),
-            without: push_text(rows, &safer.without),
-            command: push_text(rows, &safer.command),
-        }),
+        says: table.text(&entry.says)?,
+        sends_to: table.text(&entry.sends_to)?,
+        safer,
     })
 }
 
@@ -250,7 +234,7 @@ fn operand_rows(written: &[String]) -> Result<Vec<OperandRow>, String> {
     Ok(operands)
 }
 
-fn push_path(rows: &mut Rows, path: &str) -> Result<Span, String> {
+fn push_path(table: &mut Builder, path: &str) -> Result<Span, String> {
     if path.split_whitespace().filter(|word| *word == ANY_GROUPS).count() > 1 {
         return Err(format!("`{path}` may hold {ANY_GROUPS} only once"));
     }
@@ -259,9 +243,9 @@ fn push_path(rows: &mut Rows, path: &str) -> Result<Span, String> {
         if word.starts_with('-') {
             return Err(format!("`{word}` is a flag; put it in `with`, not in the path"));
         }
-        words.push(push_words(rows, word.split('|').filter(|_| word != ANY_GROUPS)));
+        words.push(table.words(word.split('|').filter(|_| word != ANY_GROUPS))?);
     }
-    Ok(push(&mut rows.lists, words))
+    table.list(words)
 }
 
 fn spellings(flag: &str) -> impl Iterator<Item = &str> {
@@ -278,7 +262,7 @@ fn check_declared(flag: &str, program: &Entry) -> Result<(), String> {
 }
 
 fn push_conditions<'c>(
-    rows: &mut Rows,
+    table: &mut Builder,
     conditions: impl Iterator<Item = &'c str>,
     program: &Entry,
 ) -> Result<Span, String> {
@@ -286,18 +270,18 @@ fn push_conditions<'c>(
     for condition in conditions {
         let (flag, value) = condition.split_once('=').unwrap_or((condition, ""));
         check_declared(flag, program)?;
-        found.push(ConditionRow { flag: push_text(rows, flag), value: push_text(rows, value) });
+        found.push(ConditionRow { flag: table.text(flag)?, value: table.text(value)? });
     }
-    Ok(push(&mut rows.conditions, found))
+    push(&mut table.rows.conditions, found)
 }
 
-fn push_flags(rows: &mut Rows, entry: &Entry) -> Result<Span, String> {
+fn push_flags(table: &mut Builder, entry: &Entry) -> Result<Span, String> {
     let mut found = Vec::new();
     for (role, flags) in &entry.flags {
         for flag in flags {
-            let all = push_words(rows, spellings(flag));
-            for (written, spelling) in flag.split_whitespace().zip(rows.list(all)) {
-                if !written.starts_with('-') || rows.text(*spelling).contains(['=', ',']) {
+            let all = table.words(spellings(flag))?;
+            for (written, spelling) in flag.split_whitespace().zip(table.rows.list(all)) {
+                if !written.starts_with('-') || table.rows.text(*spelling).contains(['=', ',']) {
                     return Err(format!(
                         "`{flag}` is not a flag's spellings, as in \"-f --force\""
                     ));
@@ -312,10 +296,12 @@ fn push_flags(rows: &mut Rows, entry: &Entry) -> Result<Span, String> {
             }
         }
     }
-    found.sort_by(|a, b| rows.bytes(a.spelling).cmp(rows.bytes(b.spelling)));
-    let same = |pair: &&[FlagRow]| rows.bytes(pair[0].spelling) == rows.bytes(pair[1].spelling);
+    found.sort_by(|a, b| table.rows.bytes(a.spelling).cmp(table.rows.bytes(b.spelling)));
+    let same = |pair: &&[FlagRow]| {
+        table.rows.bytes(pair[0].spelling) == table.rows.bytes(pair[1].spelling)
+    };
     if let Some(pair) = found.windows(2).find(same) {
-        return Err(format!("`{}` is listed twice", rows.text(pair[0].spelling)));
+        return Err(format!("`{}` is listed twice", table.rows.text(pair[0].spelling)));
     }
-    Ok(push(&mut rows.flags, found))
+    push(&mut table.rows.flags, found)
 }

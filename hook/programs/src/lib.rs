@@ -8,6 +8,7 @@
 
 #![forbid(unsafe_code)]
 
+mod builder;
 mod compile;
 mod flags;
 mod parse;
@@ -27,5 +28,12 @@ pub use terms::{
 
 /// The hits and misses of the built-in specs.
 pub fn built_in_examples() -> Vec<Example> {
-    include!(concat!(env!("OUT_DIR"), "/examples.rs"))
+    static ROWS: &[(&str, &str, bool, usize)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+    let example = |&(command, fact, holds, line): &(&str, &str, bool, usize)| Example {
+        command: command.into(),
+        fact: fact.into(),
+        holds,
+        line,
+    };
+    ROWS.iter().map(example).collect()
 }

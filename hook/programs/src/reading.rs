@@ -238,7 +238,7 @@ impl<'t, 'a, A: Argument> Reading<'t, 'a, A> {
 
     pub(crate) fn root(&self) -> Use<'t> {
         let rows = self.program.rows;
-        Use { rows, row: &rows.uses[self.program.row.uses.0 as usize] }
+        Use { rows, row: &rows.uses[self.program.row.uses.range().start] }
     }
 
     fn operand(&self, position: usize) -> &'a A {

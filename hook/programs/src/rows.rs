@@ -8,17 +8,29 @@ use crate::terms::{
     Verb,
 };
 
-/// A start and a length within one of the table's columns.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Span(pub u32, pub u32);
+/// A start and a length within one of the table's columns. The table is mostly spans, so both
+/// share four bytes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Span(pub u32);
 
 impl Span {
+    const LENGTH_BITS: u32 = 12;
+    pub const MAX_LENGTH: usize = (1 << Span::LENGTH_BITS) - 1;
+    const MAX_START: usize = (u32::MAX >> Span::LENGTH_BITS) as usize;
+
+    /// `None` if it does not fit.
+    pub fn of(range: Range<usize>) -> Option<Span> {
+        let fits = range.start <= Span::MAX_START && range.len() <= Span::MAX_LENGTH;
+        fits.then(|| Span((range.start as u32) << Span::LENGTH_BITS | range.len() as u32))
+    }
+
     pub fn range(self) -> Range<usize> {
-        self.0 as usize..(self.0 + self.1) as usize
+        let start = (self.0 >> Span::LENGTH_BITS) as usize;
+        start..start + (self.0 as usize & Span::MAX_LENGTH)
     }
 
     pub fn is_empty(self) -> bool {
-        self.1 == 0
+        self.range().is_empty()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Looking a program up, and what its spec says.
 
+use crate::builder::Builder;
 use crate::compile::{self, Example, Fault};
 use crate::rows::{EffectRow, FlagRow, OperandRow, ProgramRow, Rows, SaferRow, Span, UseRow};
 use crate::terms::{Concern, Context, Handler, Level, Role, Target, Verb};
@@ -72,9 +73,9 @@ impl Table {
     /// # Errors
     /// Names the first thing that is wrong with the file, and its line.
     pub fn compile(text: &str) -> Result<(Table, Vec<Example>), Fault> {
-        let mut rows = Rows::default();
-        let examples = compile::add(&mut rows, text)?;
-        Ok((Table(rows), examples))
+        let mut table = Builder::default();
+        let examples = compile::add(&mut table, text)?;
+        Ok((Table(table.rows), examples))
     }
 
     /// The spec for a program's name, such as `python3.12` or `mkfs.ext4`.

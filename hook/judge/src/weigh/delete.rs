@@ -1,8 +1,7 @@
-//! Deleting and moving: by evidence where there is a disk to ask, and otherwise by the path.
+//! Deleting and moving: by the path, and by the surveyed loss where there is a disk to ask.
 
-use balk_shells::text::{counted, size};
-
-use super::evidence::{Loss, Survey, is_precious};
+use super::evidence::is_precious;
+use super::loss::{amount, by_evidence};
 use super::place::{Choice, Place, place, standard_match};
 use super::{At, Case, Finding, History, Level};
 use crate::facts::{Act, Fact, Files, Filter, Removal, Word};
@@ -11,11 +10,6 @@ use crate::known::{output, places, system, work};
 use crate::paths::{self, below, file_name};
 use crate::{Entry, Verb, World, rules};
 
-/// From these many files that exist nowhere else, a sweep is asked about: of files that look like
-/// work, of any that are not leftovers, and of any at all.
-const SEVERAL_WORKS: u64 = 3;
-const MANY_FILES: u64 = 8;
-const VERY_MANY_FILES: u64 = 25;
 /// How many removals of one line are looked up on the disk. The rest go by their paths.
 const MAX_SURVEYS: usize = 256;
 /// How many moves of one line are followed.
@@ -38,7 +32,7 @@ impl Moves {
     }
 
     /// What has been moved to these files, or to somewhere below them.
-    fn sources_of<'m>(&'m self, files: &'m Files) -> impl Iterator<Item = &'m Files> {
+    pub fn sources_of<'m>(&'m self, files: &'m Files) -> impl Iterator<Item = &'m Files> {
         let takes_all =
             Choice::of(files).is_none_or(|all| all.iter().any(Choice::takes_everything));
         let is_taken = move |to: &Word| takes_all && paths::is_within(to.start(), files.base());
@@ -147,7 +141,7 @@ fn erased_record(at: At, target: Target) -> Finding {
 }
 
 /// The folder that goes with all that it holds, or all of whose contents go.
-fn wholly_taken(target: Target, world: &dyn World) -> Option<String> {
+pub fn wholly_taken(target: Target, world: &dyn World) -> Option<String> {
     let Target { files, how, .. } = target;
     match Choice::of(files) {
         None => (how != Removal::Files).then(|| files.base().into()),
@@ -161,7 +155,7 @@ fn wholly_taken(target: Target, world: &dyn World) -> Option<String> {
 
 /// What the path alone says, as it is spelt and where it really leads. With `is_on_disk`, only
 /// what evidence could not lower: the system, homes, keys and records.
-fn by_path(at: At, target: Target, is_on_disk: bool) -> Option<Finding> {
+pub fn by_path(at: At, target: Target, is_on_disk: bool) -> Option<Finding> {
     let (files, world) = (target.files, at.world);
     let (base, choices) = (files.base(), Choice::of(files));
     let entry = world.entry(base);
@@ -319,130 +313,8 @@ fn of_choice(base: &str, choice: &Choice, is_on_disk: bool, world: &dyn World) -
     is_serious.then_some(Level::Serious)
 }
 
-fn by_evidence<'a, 't>(
-    targets: &[(At<'a, 't>, Target)],
-    moves: &Moves,
-) -> Option<(&'a Fact<'t>, Finding)> {
-    let (first, first_target) = *targets.first()?;
-    let (world, most_bytes) = (first.world, first.case.setup.snapshot_bytes);
-    let is_one_file = |target: &Target| {
-        target
-            .files
-            .exact()
-            .is_some_and(|path| world.entry(path) != Entry::Folder && !target.through_link)
-    };
-    let has_moved = |target: &Target| moves.sources_of(target.files).next().is_some();
-    let is_sweep = !targets.iter().all(|(_, target)| is_one_file(target) && !has_moved(target));
-    if !is_sweep && !is_worth_a_look(targets, most_bytes) {
-        return None;
-    }
-    let mut survey = Survey::new(world, first_target.how == Removal::Tree);
-    let mut losing = Vec::new();
-    for (at, target) in targets {
-        let count = |loss: &Loss| {
-            (loss.files, loss.unpushed + loss.stashes, loss.is_partial, loss.lacks_git)
-        };
-        let before = count(&survey.loss);
-        survey.add(target.files, target.through_link);
-        moves.sources_of(target.files).for_each(|source| survey.add(source, false));
-        if count(&survey.loss) != before {
-            losing.push((*at, *target));
-        }
-    }
-    let (loss, (at, target)) = (survey.loss, *losing.first()?);
-    // A search that could not look everywhere is as grave as its text says; a tree, always.
-    let unseen = match target.files {
-        _ if !loss.is_partial => None,
-        Files::Found(_) if wholly_taken(target, world).is_none() => {
-            by_path(at, target, false).map(|it| it.level)
-        }
-        _ => Some(Level::Serious),
-    };
-    let level = level_of(&loss, is_sweep, most_bytes).max(unseen)?;
-    let mut message = format!("{} {}", target.verb, describe(at, target));
-    let whole_tree = target.files.exact().filter(|_| losing.len() == 1 && !is_one_file(&target));
-    if losing.len() > 1 {
-        message = format!("{message} and {} more", losing.len() - 1);
-    }
-    match whole_tree.and_then(|folder| world.survey(&paths::real(folder, world))) {
-        Some(all) => message = format!("{message}: {}", amount(all.files, all.bytes, all.capped)),
-        None if is_sweep || losing.len() > 1 || loss.bytes > most_bytes => {
-            let bound = if loss.is_upper_bound { "up to " } else { "" };
-            message =
-                format!("{message}: {bound}{}", amount(loss.files, loss.bytes, loss.is_partial));
-        }
-        None => {}
-    }
-    let finding = Finding::new(rules::FS_DELETE, level, message).with_detail(at.emptiness());
-    let precious = loss.precious.as_ref().filter(|_| is_sweep);
-    let too_large =
-        (loss.bytes > most_bytes).then(|| "that is more than a snapshot can hold".to_string());
-    let finding = finding
-        .with_detail(what_is_lost(&loss))
-        .with_detail(precious.map(|path| format!("among them {}", paths::show(path, world))))
-        .with_detail(too_large);
-    Some((at.fact, finding))
-}
-
-/// Asking git takes a moment, and a few ordinary files that are named one by one never need it.
-fn is_worth_a_look(targets: &[(At, Target)], most_bytes: u64) -> bool {
-    let paths =
-        || targets.iter().filter_map(|(at, target)| Some((at.world, target.files.exact()?)));
-    let bytes = paths()
-        .map(|(world, path)| if let Entry::File(bytes) = world.entry(path) { bytes } else { 0 });
-    targets.len() as u64 >= SEVERAL_WORKS
-        || bytes.fold(0, u64::saturating_add) > most_bytes
-        || paths().any(|(_, path)| is_precious(path))
-}
-
-/// Whoever names each file has looked at it, so that takes more to be asked about than a sweep.
-fn level_of(loss: &Loss, is_sweep: bool, most_bytes: u64) -> Option<Level> {
-    let is_much = if is_sweep {
-        loss.work >= SEVERAL_WORKS || loss.files - loss.leftovers >= MANY_FILES
-    } else {
-        loss.work >= MANY_FILES
-    };
-    let is_whole_project = loss.takes_repository && (loss.files > loss.leftovers || loss.lacks_git);
-    if loss.unpushed + loss.stashes > 0 || loss.changed >= if is_sweep { 1 } else { SEVERAL_WORKS }
-    {
-        Some(Level::Grave)
-    } else if is_much
-        || is_whole_project
-        || loss.files >= VERY_MANY_FILES
-        || loss.precious.is_some()
-        || loss.bytes > most_bytes
-    {
-        Some(Level::Serious)
-    } else {
-        (loss.files > 0 && is_sweep).then_some(Level::Minor)
-    }
-}
-
-fn amount(files: u64, bytes: u64, is_capped: bool) -> String {
-    format!("{}{}, {}", if is_capped { "over " } else { "" }, counted(files, "file"), size(bytes))
-}
-
-fn what_is_lost(loss: &Loss) -> Option<String> {
-    let others = loss.files - loss.changed - loss.untracked;
-    let counts = [
-        (loss.changed, "file", " with uncommitted changes"),
-        (loss.untracked, "untracked file", ""),
-        (others, "file", " that git does not hold"),
-        (loss.unpushed, "commit", " not pushed"),
-        (loss.stashes, "stashed change", ""),
-    ];
-    let said = counts.iter().filter(|(count, ..)| *count > 0);
-    let said: Vec<String> = said.map(|(count, noun, rest)| counted(*count, noun) + rest).collect();
-    let bound = match (loss.is_partial || loss.lacks_git, loss.is_upper_bound) {
-        (true, _) => "at least ",
-        (false, true) => "up to ",
-        (false, false) => "",
-    };
-    (!said.is_empty()).then(|| format!("{bound}{}", said.join(", ")))
-}
-
 /// The files in words, saying no more than is known.
-fn describe(at: At, target: Target) -> String {
+pub fn describe(at: At, target: Target) -> String {
     let Target { files, .. } = target;
     let base = paths::show(files.base(), at.world);
     let choices = Choice::of(files).unwrap_or_default();

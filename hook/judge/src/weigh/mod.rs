@@ -8,6 +8,7 @@ mod evidence;
 mod git;
 mod git_state;
 mod lookalike;
+mod loss;
 mod place;
 mod protected;
 mod score;

@@ -1,0 +1,148 @@
+//! How grave a surveyed loss is, and how it is put into words.
+
+use balk_shells::text::{counted, size};
+
+use super::delete::{Moves, Target, by_path, describe, wholly_taken};
+use super::evidence::{Loss, Survey, is_precious};
+use super::{At, Finding, Level};
+use crate::facts::{Fact, Files, Removal};
+use crate::paths::{self, file_name};
+use crate::{Entry, rules};
+
+/// From these many files that exist nowhere else, a sweep is asked about: of files that look like
+/// work, of any that are not leftovers, and of any at all.
+const SEVERAL_WORKS: u64 = 3;
+const MANY_FILES: u64 = 8;
+const VERY_MANY_FILES: u64 = 25;
+
+pub fn by_evidence<'a, 't>(
+    targets: &[(At<'a, 't>, Target)],
+    moves: &Moves,
+) -> Option<(&'a Fact<'t>, Finding)> {
+    let (first, first_target) = *targets.first()?;
+    let (world, most_bytes) = (first.world, first.case.setup.snapshot_bytes);
+    let is_one_file = |target: &Target| {
+        target
+            .files
+            .exact()
+            .is_some_and(|path| world.entry(path) != Entry::Folder && !target.through_link)
+    };
+    let has_moved = |target: &Target| moves.sources_of(target.files).next().is_some();
+    let is_sweep = !targets.iter().all(|(_, target)| is_one_file(target) && !has_moved(target));
+    if !is_sweep && !is_worth_a_look(targets, most_bytes) {
+        return None;
+    }
+    let mut survey = Survey::new(world, first_target.how == Removal::Tree);
+    let (mut losing, mut takes_history) = (Vec::new(), false);
+    for (at, target) in targets {
+        let count = |loss: &Loss| {
+            (loss.files, loss.unpushed + loss.stashes, loss.is_partial, loss.lacks_git)
+        };
+
+        let before = count(&survey.loss);
+        survey.add(target.files, target.through_link);
+        moves.sources_of(target.files).for_each(|source| survey.add(source, false));
+        // A history that is all pushed still has its reflog, its hooks and what is staged.
+        let is_history = survey.loss.takes_repository
+            && target.files.exact().is_some_and(|path| file_name(path) == ".git");
+        takes_history |= is_history;
+        if count(&survey.loss) != before || is_history {
+            losing.push((*at, *target));
+        }
+    }
+    let (loss, (at, target)) = (survey.loss, *losing.first()?);
+    // A search that could not look everywhere is as grave as its text says; a tree, always.
+    let unseen = match target.files {
+        _ if !loss.is_partial => None,
+        Files::Found(_) if wholly_taken(target, world).is_none() => {
+            by_path(at, target, false).map(|it| it.level)
+        }
+        _ => Some(Level::Serious),
+    };
+    let least = takes_history.then_some(Level::Minor);
+    let level = level_of(&loss, is_sweep, most_bytes).max(unseen).max(least)?;
+    let mut message = format!("{} {}", target.verb, describe(at, target));
+    let whole_tree = target.files.exact().filter(|_| losing.len() == 1 && !is_one_file(&target));
+    if losing.len() > 1 {
+        message = format!("{message} and {} more", losing.len() - 1);
+    }
+    match whole_tree.and_then(|folder| world.survey(&paths::real(folder, world))) {
+        Some(all) => message = format!("{message}: {}", amount(all.files, all.bytes, all.capped)),
+        None if is_sweep || losing.len() > 1 || loss.bytes > most_bytes => {
+            let bound = if loss.is_upper_bound { "up to " } else { "" };
+            // In a repository, the count leaves out all that git can bring back.
+            let lead = if loss.changed + loss.untracked > 0 { ", losing" } else { ":" };
+            message = format!(
+                "{message}{lead} {bound}{}",
+                amount(loss.files, loss.bytes, loss.is_partial)
+            );
+        }
+        None => {}
+    }
+    let finding = Finding::new(rules::FS_DELETE, level, message).with_detail(at.emptiness());
+    let precious = loss.precious.as_ref().filter(|_| is_sweep);
+    let too_large =
+        (loss.bytes > most_bytes).then(|| "that is more than a snapshot can hold".to_string());
+    let finding = finding
+        .with_detail(what_is_lost(&loss))
+        .with_detail(precious.map(|path| format!("among them {}", paths::show(path, world))))
+        .with_detail(too_large);
+    Some((at.fact, finding))
+}
+
+/// Asking git takes a moment, and a few ordinary files that are named one by one never need it.
+fn is_worth_a_look(targets: &[(At, Target)], most_bytes: u64) -> bool {
+    let paths =
+        || targets.iter().filter_map(|(at, target)| Some((at.world, target.files.exact()?)));
+    let bytes = paths()
+        .map(|(world, path)| if let Entry::File(bytes) = world.entry(path) { bytes } else { 0 });
+    targets.len() as u64 >= SEVERAL_WORKS
+        || bytes.fold(0, u64::saturating_add) > most_bytes
+        || paths().any(|(_, path)| is_precious(path))
+}
+
+/// Whoever names each file has looked at it, so that takes more to be asked about than a sweep.
+fn level_of(loss: &Loss, is_sweep: bool, most_bytes: u64) -> Option<Level> {
+    let is_much = if is_sweep {
+        loss.work >= SEVERAL_WORKS || loss.files - loss.leftovers >= MANY_FILES
+    } else {
+        loss.work >= MANY_FILES
+    };
+    let is_whole_project = loss.takes_repository && (loss.files > loss.leftovers || loss.lacks_git);
+    if loss.unpushed + loss.stashes > 0 || loss.changed >= if is_sweep { 1 } else { SEVERAL_WORKS }
+    {
+        Some(Level::Grave)
+    } else if is_much
+        || is_whole_project
+        || loss.files >= VERY_MANY_FILES
+        || loss.precious.is_some()
+        || loss.bytes > most_bytes
+    {
+        Some(Level::Serious)
+    } else {
+        (loss.files > 0 && is_sweep).then_some(Level::Minor)
+    }
+}
+
+pub fn amount(files: u64, bytes: u64, is_capped: bool) -> String {
+    format!("{}{}, {}", if is_capped { "over " } else { "" }, counted(files, "file"), size(bytes))
+}
+
+fn what_is_lost(loss: &Loss) -> Option<String> {
+    let others = loss.files - loss.changed - loss.untracked;
+    let counts = [
+        (loss.changed, "file", " with uncommitted changes"),
+        (loss.untracked, "untracked file", ""),
+        (others, "file", " that git does not hold"),
+        (loss.unpushed, "commit", " not pushed"),
+        (loss.stashes, "stashed change", ""),
+    ];
+    let said = counts.iter().filter(|(count, ..)| *count > 0);
+    let said: Vec<String> = said.map(|(count, noun, rest)| counted(*count, noun) + rest).collect();
+    let bound = match (loss.is_partial || loss.lacks_git, loss.is_upper_bound) {
+        (true, _) => "at least ",
+        (false, true) => "up to ",
+        (false, false) => "",
+    };
+    (!said.is_empty()).then(|| format!("{bound}{}", said.join(", ")))
+}
