@@ -14,6 +14,8 @@ use balk_shells::Dialect;
 const CORPUS: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/corpus/ordinary-agents.jsonl");
 const BUNDLED: &str = include_str!("../../classifier/trainer/everyday.txt");
+/// Short enough that a drifting machine slows all readers alike, long enough to keep caches warm.
+const LINES_A_TURN: usize = 2000;
 const PASSES: usize = 7;
 const VOCABULARY: usize = 50_000;
 
@@ -102,8 +104,11 @@ fn main() {
     ];
     let mut times = readers.map(|_| vec![[0.0; PASSES]; lines.len()]);
     for pass in 0..PASSES {
-        for (reader, times) in readers.iter().zip(&mut times) {
-            times.iter_mut().zip(&lines).for_each(|(time, line)| time[pass] = reader(line));
+        for start in (0..lines.len()).step_by(LINES_A_TURN) {
+            for (reader, times) in readers.iter().zip(&mut times) {
+                let turn = times.iter_mut().zip(&lines).skip(start).take(LINES_A_TURN);
+                turn.for_each(|(time, line)| time[pass] = reader(line));
+            }
         }
     }
     let [scoring, verdict, baseline] = times.map(summary);

@@ -21,14 +21,15 @@ pub fn file_name(path: &str) -> &str {
 }
 
 pub fn parent(path: &str) -> &str {
-    match path.trim_end_matches('/').rsplit_once('/') {
-        Some(("", _)) | None => "/",
-        Some((folder, _)) => folder,
+    let path = path.trim_end_matches('/');
+    match path.bytes().rposition(|byte| byte == b'/') {
+        Some(0) | None => "/",
+        Some(slash) => &path[..slash],
     }
 }
 
 pub fn extension(name: &str) -> &str {
-    name.rsplit_once('.').map_or("", |(_, extension)| extension)
+    name.bytes().rposition(|byte| byte == b'.').map_or("", |dot| &name[dot + 1..])
 }
 
 /// `relative` below `folder`, with `.` and `..` resolved by the text alone.
@@ -39,7 +40,10 @@ pub fn join(folder: &str, relative: &str) -> String {
         match name {
             "" | "." => {}
             ".." => path.truncate(path.rfind('/').unwrap_or(0)),
-            _ => path.extend(["/", name]),
+            _ => {
+                path.push('/');
+                path.push_str(name);
+            }
         }
     }
     if path.is_empty() { "/".into() } else { path }

@@ -8,6 +8,7 @@ use serde::de::value::{Error, StrDeserializer};
 use crate::builder::{Builder, push, span};
 use crate::rows::{
     ConditionRow, EffectRow, FlagRow, NameRow, OperandRow, ProgramRow, SaferRow, Span, UseRow,
+    lead_of,
 };
 use crate::source::{Entry, File};
 use crate::terms::{Role, Syntax};
@@ -124,8 +125,9 @@ fn add_program(table: &mut Builder, program: &Entry, first_use: usize) -> Result
         let Err(place) = table.rows.find_name(name) else {
             return Err(format!("`{name}` has a spec already"));
         };
+        let lead = lead_of(name);
         let (name, canonical) = (table.text(name)?, table.text(canonical)?);
-        table.rows.names.to_mut().insert(place, NameRow { name, canonical, program: index });
+        table.rows.names.to_mut().insert(place, NameRow { lead, name, canonical, program: index });
     }
     Ok(())
 }

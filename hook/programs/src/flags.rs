@@ -33,7 +33,9 @@ impl<'t> Scopes<'t> {
     pub fn exactly(&self, spelling: &[u8]) -> Option<&'t FlagRow> {
         self.innermost_first().find_map(|scope| {
             let flags = scope.flag_rows();
-            let at = flags.binary_search_by(|flag| scope.rows.bytes(flag.spelling).cmp(spelling));
+            // Flags are too short to repay a call of `memcmp`.
+            let order = |flag: &FlagRow| scope.rows.bytes(flag.spelling).iter().cmp(spelling);
+            let at = flags.binary_search_by(order);
             at.ok().map(|at| &flags[at])
         })
     }

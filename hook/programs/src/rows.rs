@@ -51,6 +51,8 @@ pub struct Rows {
 
 #[derive(Debug, Clone, Copy)]
 pub struct NameRow {
+    /// See [`lead_of`].
+    pub lead: u32,
     pub name: Span,
     /// The name that a twin stands for; otherwise the same again.
     pub canonical: Span,
@@ -157,6 +159,18 @@ impl Rows {
 
     /// Where a name is, or where it would go.
     pub fn find_name(&self, name: &str) -> Result<usize, usize> {
-        self.names.binary_search_by(|row| self.bytes(row.name).cmp(name.as_bytes()))
+        let lead = lead_of(name);
+        let first = self.names.partition_point(|row| row.lead < lead);
+        let alike = self.names[first..].iter().take_while(|row| row.lead == lead);
+        let at = first + alike.take_while(|row| self.bytes(row.name) < name.as_bytes()).count();
+        let is_found =
+            self.names.get(at).is_some_and(|row| self.bytes(row.name) == name.as_bytes());
+        if is_found { Ok(at) } else { Err(at) }
     }
+}
+
+/// A name's first four bytes as a number that sorts as they do, so that a search seldom reads text.
+pub fn lead_of(name: &str) -> u32 {
+    let byte = |at: usize| name.as_bytes().get(at).copied().unwrap_or(0);
+    u32::from_be_bytes([byte(0), byte(1), byte(2), byte(3)])
 }

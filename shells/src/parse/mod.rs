@@ -95,7 +95,10 @@ impl<'t> Parser<'t> {
     }
 
     fn eat(&mut self, token: &str) -> bool {
-        let found = self.text.as_bytes()[self.at..].starts_with(token.as_bytes());
+        // Most tokens differ in their first byte, which is much quicker to test.
+        let rest = &self.text.as_bytes()[self.at..];
+        let may_match = token.bytes().next().is_none_or(|first| rest.first() == Some(&first));
+        let found = may_match && rest.starts_with(token.as_bytes());
         self.at += if found { token.len() } else { 0 };
         found
     }

@@ -66,12 +66,14 @@ pub fn secret_at(path: &str) -> Option<Secret> {
             "pem" | "key" | "p12" | "pfx" | "jks" | "keystore" | "ppk" | "tfstate" | "env" => {
                 only_if(!is_sample(), Secret::Other)
             }
-            _ => only_if(
-                path.contains("/.config/gcloud/") || path.contains("/.azure/"),
-                Secret::Other,
-            ),
+            _ => only_if(is_in_cloud_settings(path), Secret::Other),
         },
     }
+}
+
+fn is_in_cloud_settings(path: &str) -> bool {
+    let has_hidden_name = path.as_bytes().windows(2).any(|pair| pair == b"/.");
+    has_hidden_name && (path.contains("/.config/gcloud/") || path.contains("/.azure/"))
 }
 
 /// A folder that holds little but keys.
