@@ -108,5 +108,7 @@ fn deleting_a_history_that_is_all_pushed_is_silent_but_has_a_reason_to_save_it()
         git clone -q ../origin .",
     );
     let judged = stage.check("rm -rf .git");
-    assert_eq!((&judged["verdict"], &judged["risk"]), (&json!("allow"), &json!(0.4)));
+    assert_eq!(judged["verdict"], "allow");
+    assert_eq!(judged["reasons"][0]["rule"], "fs.delete");
+    assert!(judged["risk"].as_f64().unwrap() >= balk_judge::risk::MINOR);
 }
