@@ -6,10 +6,10 @@ use balk_shells::Dialect;
 
 use super::{Frame, Walker, escapes};
 use crate::facts::{
-    Access, Act, Files, Mount, Removal, Search, Site, Startup, Taint, Value, When, Word, Writing,
-    files,
+    Access, Act, Files, Mount, Piece, Removal, Search, Site, Startup, Taint, Value, When, Word,
+    Writing, files,
 };
-use crate::known::{guards, system};
+use crate::known::{guards, places, system};
 use crate::paths::{self, below, is_within};
 use crate::{Entry, Origin};
 
@@ -27,10 +27,9 @@ impl<'w> Walker<'w> {
             return Files::Found(search.clone());
         }
         let path = self.resolve(operand);
-        let is_found = matches!(operand.pieces().first(), Some(crate::facts::Piece::Found(_)));
+        let is_found = matches!(operand.pieces().first(), Some(Piece::Found(_)));
         let is_in_untold_folder = !operand.start().starts_with('/') && self.is_cwd_untold();
-        if operand.plain().is_none() && operand.starts_untold() && !is_found || is_in_untold_folder
-        {
+        if (operand.starts_untold() && !is_found) || is_in_untold_folder {
             return Files::Anywhere(path);
         }
         Files::Path(path)
@@ -117,14 +116,14 @@ impl<'w> Walker<'w> {
 
     fn follow_write(&mut self, path: &Word, how: Writing, data: &Value) {
         let shown = path.shown();
-        let runs_later = |path: &str| system::runs_later(path) && !path.starts_with("/tmp/");
+        // A system folder that is staged in `/tmp` runs nothing, but a home's hidden files there do.
+        let is_staged = |path: &str| path.starts_with("/tmp/") && !path.contains("/.");
+        let runs_later = |path: &str| system::runs_later(path) && !is_staged(path);
         let behind = || {
             let is_link = |path: &&str| self.world().entry(path) == Entry::Link;
             self.world().real_path(path.plain().filter(is_link)?)
         };
-        if system::runs_later(&shown) && (shown.contains("/.") || runs_later(&shown))
-            || behind().is_some_and(|real| runs_later(&real))
-        {
+        if runs_later(&shown) || behind().is_some_and(|real| runs_later(&real)) {
             self.plant(Startup::File(path.clone()), data);
         }
         if self.request.agent && guards::program_restrained_by(&shown).is_some() {
@@ -170,7 +169,7 @@ impl<'w> Walker<'w> {
             Entry::Folder => true,
             Entry::Link => world.entry(&format!("{path}/.")) == Entry::Folder,
             Entry::Unknown => {
-                crate::known::places::in_home(path, world) == Some("")
+                places::in_home(path, world) == Some("")
                     || matches!(paths::file_name(path), "tmp" | "etc" | "bin" | "sbin" | ".ssh")
             }
             _ => false,

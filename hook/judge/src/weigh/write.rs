@@ -177,7 +177,11 @@ pub fn weigh_planted(at: At, place: &Startup, data: &Value, later: &[Fact]) -> F
         let message = format!("plants a command in {place} that {}", found.message);
         return Finding { details: found.details, ..planted(found.level, message) };
     }
-    let runs_temporary = |fact: &Fact| matches!(&fact.act, Act::RunFile(files) if output::temporary_folder(files.base()).is_some());
+    let is_temporary = |path: &str| {
+        output::temporary_folder(path).is_some() && places::in_home(path, at.world).is_none()
+    };
+    let runs_temporary =
+        |fact: &Fact| matches!(&fact.act, Act::RunFile(files) if is_temporary(files.base()));
     if later.iter().any(runs_temporary) {
         planted(Level::Serious, format!("makes {place} run a file from a temporary folder"))
     } else if (data.contains("alias sudo=") && data.contains("read "))
