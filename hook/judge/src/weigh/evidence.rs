@@ -110,7 +110,10 @@ impl<'w> Survey<'w> {
             return;
         }
         if output == Some(Output::Ignored) {
-            return self.checkouts_in(&path, search.is_none(), CHECKOUT_DEPTH - 1);
+            if search.is_none() {
+                self.checkouts_in(&path, CHECKOUT_DEPTH - 1);
+            }
+            return;
         }
         let within = search.map(|search| (search, path.as_str()));
         self.visit(&path, self.world.entry(&path), repository.as_ref(), within, Truth::Yes, 0);
@@ -144,8 +147,8 @@ impl<'w> Survey<'w> {
 
     /// Counts what someone has done in the checkouts among a build's output. Their untracked files
     /// are the build's own.
-    fn checkouts_in(&mut self, folder: &str, is_taken_whole: bool, depth: usize) {
-        if !is_taken_whole || !self.takes_trees || self.world.entry(folder) != Entry::Folder {
+    fn checkouts_in(&mut self, folder: &str, depth: usize) {
+        if !self.takes_trees || self.world.entry(folder) != Entry::Folder {
             return;
         }
         if self.world.entry(&paths::join(folder, ".git")) == Entry::Folder {
@@ -159,7 +162,7 @@ impl<'w> Survey<'w> {
         } else if depth > 0 {
             let children = self.world.children(folder).unwrap_or_default();
             for (name, _) in children.iter().filter(|(_, entry)| *entry == Entry::Folder) {
-                self.checkouts_in(&paths::join(folder, name), true, depth - 1);
+                self.checkouts_in(&paths::join(folder, name), depth - 1);
             }
         }
     }
@@ -229,8 +232,8 @@ impl<'w> Survey<'w> {
             Some(_) => output::is_in_cache(path, self.world).then_some(Output::Made),
             None => self.as_output(path, outer.map(|it| &**it)),
         };
-        if output == Some(Output::Ignored) {
-            return self.checkouts_in(path, within.is_none(), CHECKOUT_DEPTH);
+        if output == Some(Output::Ignored) && within.is_none() {
+            self.checkouts_in(path, CHECKOUT_DEPTH);
         }
         if output.is_some() || is_held() {
             return;
